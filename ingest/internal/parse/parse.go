@@ -1,0 +1,76 @@
+// Package parse is the contract between the code that reads files and the code
+// that understands them. Importing and following use the same parsers, so the
+// same bytes give the same events however they are cut into reads.
+package parse
+
+import (
+	"time"
+
+	"yarnscope/schemas"
+)
+
+// MaxRecord is the longest record that is read. A longer one becomes a reject.
+const MaxRecord = 4 << 20
+
+// Origin is where a parser's bytes come from.
+type Origin struct {
+	Host     string         // the machine that reads them, for rejects
+	NodeHost string         // the NodeManager that the user says wrote them, or empty
+	Path     string         // for rejects, and for what a file's name reveals
+	Zone     *time.Location // of stamps that name none
+}
+
+// Ending says what follows the bytes handed to a Parser.
+type Ending int
+
+const (
+	// More means that further bytes are ready to be read.
+	More Ending = iota
+	// Pause means the present end of a file that may grow. The last record, if
+	// its lines are whole, is parsed but not consumed: it is offered again when
+	// the file grows, and the merge lets the whole record beat its beginning.
+	Pause
+	// End means the end for good. Everything is consumed.
+	End
+)
+
+// Context is what a parser remembers from earlier records of a file. An agent
+// saves it with its offset.
+type Context struct {
+	LastAt   schemas.Millis `json:"last_at,omitempty"` // resolves the repeated autumn hour
+	NodeHost string         `json:"node_host,omitempty"`
+	NodePort int64          `json:"node_port,omitempty"`
+	// Skipping is set within a record longer than MaxRecord.
+	Skipping bool `json:"skipping,omitempty"`
+}
+
+// Counts tallies consumed records.
+type Counts struct {
+	Recognised int64 // gave events
+	Skipped    int64 // well formed, of no interest
+	Rejected   int64
+	Repaired   int64 // texts in which invalid bytes were replaced
+}
+
+// Parser turns the bytes of one file into events. It does no I/O and never
+// reads the clock.
+type Parser interface {
+	// Parse appends the events of the whole records in data, which starts at
+	// offset in its file, and returns how many bytes it has finished with. The
+	// caller offers the rest again, followed by more. It keeps no reference to
+	// data, and consumes something whenever data is longer than MaxRecord.
+	Parse(data []byte, offset int64, ending Ending, into *schemas.Batch) (consumed int)
+	// Context returns what a new parser needs to resume after the consumed bytes.
+	Context() Context
+	// Counts returns the tally since the parser was made.
+	Counts() Counts
+}
+
+// Format is a kind of file that yarnscope reads.
+type Format struct {
+	Name string
+	// Rewritten is true where writers replace a file with a longer copy, or with
+	// other content, as a matter of course, and keep very many small files.
+	Rewritten bool
+	New       func(Origin, Context) Parser
+}

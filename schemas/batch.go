@@ -1,0 +1,130 @@
+package schemas
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"unsafe"
+)
+
+// Batch is the events that travel together. Their order does not matter, and
+// sending any of them again changes nothing.
+type Batch struct {
+	Cluster    string
+	Facts      []Fact
+	Usage      []Usage
+	Stacks     []Stack
+	NodeEvents []NodeEvent
+	Metrics    []Metric
+	Rejects    []Reject
+	Sources    []Source
+	Gaps       []Gap
+}
+
+// Len returns the number of events.
+func (b *Batch) Len() int {
+	return len(b.Facts) + len(b.Usage) + len(b.Stacks) + len(b.NodeEvents) +
+		len(b.Metrics) + len(b.Rejects) + len(b.Sources) + len(b.Gaps)
+}
+
+// Bytes estimates the memory that the events hold, for budgets.
+func (b *Batch) Bytes() int {
+	const smallEvent = 160
+	size := len(b.Facts)*int(unsafe.Sizeof(Fact{})) + len(b.Usage)*int(unsafe.Sizeof(Usage{})) +
+		(b.Len()-len(b.Facts)-len(b.Usage))*smallEvent
+	for i := range b.Facts {
+		size += len(b.Facts[i].Text)
+	}
+	for i := range b.Stacks {
+		size += len(b.Stacks[i].Frames)
+	}
+	for i := range b.Rejects {
+		size += len(b.Rejects[i].RawText)
+	}
+	return size
+}
+
+// Reset empties b and keeps its memory.
+func (b *Batch) Reset() {
+	*b = Batch{
+		Cluster: b.Cluster, Facts: b.Facts[:0], Usage: b.Usage[:0], Stacks: b.Stacks[:0],
+		NodeEvents: b.NodeEvents[:0], Metrics: b.Metrics[:0], Rejects: b.Rejects[:0],
+		Sources: b.Sources[:0], Gaps: b.Gaps[:0],
+	}
+}
+
+// ShardHash names the function by which Route chooses shards. Lakes record it.
+const ShardHash = "crc32c-mix/1"
+
+// Route copies each event of b to the batch of its shard, one of shards. All
+// that could merge or repeat meets in one shard: an application's events go by
+// its id, rejects by their text, and the rest by host.
+func (b *Batch) Route(shards []*Batch) {
+	r := router{shards: shards}
+	for _, e := range b.Facts {
+		to := r.byApplication(e.Subject.Application)
+		to.Facts = append(to.Facts, e)
+	}
+	for _, e := range b.Usage {
+		to := r.byApplication(e.Container.Application)
+		to.Usage = append(to.Usage, e)
+	}
+	for _, e := range b.Stacks {
+		to := r.byText(e.Host)
+		if !e.Container.Application.IsZero() {
+			to = r.byApplication(e.Container.Application)
+		}
+		to.Stacks = append(to.Stacks, e)
+	}
+	for _, e := range b.NodeEvents {
+		to := r.byText(e.Host)
+		to.NodeEvents = append(to.NodeEvents, e)
+	}
+	for _, e := range b.Metrics {
+		to := r.byText(e.Host)
+		to.Metrics = append(to.Metrics, e)
+	}
+	for _, e := range b.Rejects {
+		to := r.byText(e.RawText)
+		to.Rejects = append(to.Rejects, e)
+	}
+	for _, e := range b.Sources {
+		to := r.byText(e.Host)
+		to.Sources = append(to.Sources, e)
+	}
+	for _, e := range b.Gaps {
+		to := r.byText(e.Host)
+		to.Gaps = append(to.Gaps, e)
+	}
+}
+
+// Shard returns which of n shards holds the application.
+func (id ApplicationID) Shard(n int) int {
+	var key [12]byte
+	binary.BigEndian.PutUint64(key[:], uint64(id.ClusterTime))
+	binary.BigEndian.PutUint32(key[8:], uint32(id.Sequence))
+	return shardOf(key[:], n)
+}
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func shardOf(key []byte, n int) int {
+	// A CRC is linear, so consecutive ids need mixing to spread evenly.
+	mixed := crc32.Checksum(key, castagnoli) * 0x9E3779B1
+	return int(uint64(mixed) * uint64(n) >> 32)
+}
+
+// router remembers the last application, since its events come in runs.
+type router struct {
+	shards []*Batch
+	lastID ApplicationID
+	last   *Batch
+}
+
+func (r *router) byApplication(id ApplicationID) *Batch {
+	if r.last == nil || id != r.lastID {
+		r.lastID, r.last = id, r.shards[id.Shard(len(r.shards))]
+	}
+	return r.last
+}
+
+func (r *router) byText(text string) *Batch { return r.shards[shardOf([]byte(text), len(r.shards))] }
