@@ -1,0 +1,42 @@
+// Package formats is the one list of what yarnscope reads. A file is recognised
+// by its content, so its name and compression never change what it gives.
+package formats
+
+import (
+	"path/filepath"
+	"strings"
+
+	"yarnscope/ingest/internal/parse"
+)
+
+// HeadSize is how much of a file's beginning Detect needs.
+const HeadSize = 64 << 10
+
+// known is tried in order, so the strictest test comes first.
+var known = []struct {
+	format  parse.Format
+	matches func(head []byte, path string) bool
+}{}
+
+// Detect returns the format of the file at path, given up to HeadSize of its
+// first bytes after decompression. A shorter head that is not recognised may
+// be once the file has grown.
+func Detect(head []byte, path string) (parse.Format, bool) {
+	for _, candidate := range known {
+		if candidate.matches(head, path) {
+			return candidate.format, true
+		}
+	}
+	return parse.Format{}, false
+}
+
+// Ignored reports whether path names a writer's scratch file: a copy in the
+// making, a checksum, or a hidden file such as an editor's or rsync's.
+func Ignored(path string) bool {
+	name := filepath.Base(path)
+	switch filepath.Ext(name) {
+	case ".tmp", ".crc", ".swp", "._COPYING_":
+		return true
+	}
+	return strings.HasPrefix(name, ".") && name != "." && name != ".."
+}
