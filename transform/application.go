@@ -1,0 +1,120 @@
+// Package transform merges facts into container lifecycles, skylines and
+// recurrences.
+//
+// Its rows depend only on the set of facts applied: the merge is commutative,
+// associative and idempotent, and nothing here does I/O or reads a clock.
+// Readings are the exception to idempotence. They are summed, so the caller
+// must count each once.
+package transform
+
+import (
+	"unsafe"
+
+	"yarnscope/schemas"
+)
+
+// Application is all that is known of one application and its containers.
+// It is not safe for concurrent use.
+type Application struct {
+	id         schemas.ApplicationID
+	facts      sheet
+	attempts   map[int32]*sheet
+	containers map[containerKey]*container
+	texts      texts
+	recent     *container // facts about one container come in runs
+}
+
+type containerKey struct {
+	attempt int32
+	number  int64
+}
+
+type container struct {
+	containerKey
+	facts  sheet
+	totals totals
+}
+
+// NewApplication returns an application of which nothing is known.
+func NewApplication(id schemas.ApplicationID) *Application {
+	return &Application{id: id, attempts: map[int32]*sheet{}, containers: map[containerKey]*container{}}
+}
+
+// ID returns the application's id.
+func (a *Application) ID() schemas.ApplicationID { return a.id }
+
+// Containers returns how many containers are known.
+func (a *Application) Containers() int { return len(a.containers) }
+
+// Ended reports whether the application has reached a terminal state.
+func (a *Application) Ended() bool { return a.state().Ended() }
+
+// Bytes estimates the memory that a holds.
+func (a *Application) Bytes() int {
+	const mapEntry, maps = 40, 1024
+	return maps + len(a.containers)*int(unsafe.Sizeof(container{})+mapEntry) + a.texts.bytes
+}
+
+// Apply merges a valid fact about a, and reports whether that changed anything.
+func (a *Application) Apply(fact *schemas.Fact) bool {
+	facts := &a.facts
+	switch fact.Attribute.Scope() {
+	case schemas.AttemptScope:
+		facts = a.attempt(fact.Subject.Attempt)
+	case schemas.ContainerScope:
+		facts = &a.container(keyOf(fact.Subject)).facts
+	case schemas.ApplicationScope:
+	}
+	return facts.offer(fact, &a.texts)
+}
+
+// Absorb merges into a what other knows of the same application, and reports
+// whether that changed anything. The two must have counted different readings.
+func (a *Application) Absorb(other *Application) bool {
+	changed := a.facts.absorb(&other.facts, schemas.ApplicationScope, &other.texts, &a.texts)
+	for number, attempt := range other.attempts {
+		changed = a.attempt(number).absorb(attempt, schemas.AttemptScope, &other.texts, &a.texts) || changed
+	}
+	for key, theirs := range other.containers {
+		ours := a.container(key)
+		changed = ours.facts.absorb(&theirs.facts, schemas.ContainerScope, &other.texts, &a.texts) || changed
+		changed = changed || theirs.totals != totals{}
+		ours.totals.absorb(&theirs.totals)
+	}
+	return changed
+}
+
+func (a *Application) state() schemas.State { return schemas.State(a.facts.number(schemas.AppState)) }
+
+func (a *Application) attempt(number int32) *sheet {
+	attempt := a.attempts[number]
+	if attempt == nil {
+		attempt = new(sheet)
+		a.attempts[number] = attempt
+	}
+	return attempt
+}
+
+func (a *Application) container(key containerKey) *container {
+	c := a.lookUp(key)
+	if c == nil {
+		c = &container{containerKey: key}
+		a.containers[key], a.recent = c, c
+	}
+	return c
+}
+
+func (a *Application) lookUp(key containerKey) *container {
+	if a.recent == nil || a.recent.containerKey != key {
+		a.recent = a.containers[key]
+	}
+	return a.recent
+}
+
+func (a *Application) containerID(key containerKey) schemas.ContainerID {
+	return schemas.ContainerID{Application: a.id, Attempt: key.attempt, Number: key.number}
+}
+
+func keyOf(id schemas.ContainerID) containerKey {
+	return containerKey{attempt: id.Attempt, number: id.Number}
+}

@@ -1,0 +1,74 @@
+package transform
+
+import (
+	"cmp"
+
+	"yarnscope/schemas"
+)
+
+// masters maps every attempt to its AM's container, or to nil if that is unknown.
+type masters map[int32]*container
+
+// masters takes the container that the RM named, else the attempt's first if
+// that is number 1.
+func (a *Application) masters(sorted []*container) masters {
+	found := masters{}
+	for i, c := range sorted {
+		if i > 0 && sorted[i-1].attempt == c.attempt {
+			continue
+		}
+		found[c.attempt] = nil
+		if a.containerID(c.containerKey).InEpoch() == 1 {
+			found[c.attempt] = c
+		}
+	}
+	for number, attempt := range a.attempts {
+		master := found[number]
+		if attempt.has(schemas.AttemptMaster) {
+			master = a.containers[containerKey{attempt: number, number: attempt.number(schemas.AttemptMaster)}]
+		}
+		found[number] = master
+	}
+	return found
+}
+
+// size returns an attribute of the attempt's AM, else of the earliest AM that has it.
+func (m masters) size(attempt int32, attribute schemas.Attribute) *int64 {
+	if own := m[attempt]; own != nil && own.facts.has(attribute) {
+		return own.facts.optional(attribute)
+	}
+	var earliest *container
+	for _, master := range m {
+		if master != nil && master.facts.has(attribute) && (earliest == nil || master.attempt < earliest.attempt) {
+			earliest = master
+		}
+	}
+	if earliest == nil {
+		return nil
+	}
+	return earliest.facts.optional(attribute)
+}
+
+func (a *Application) attemptRows(masters masters) []schemas.AttemptRow {
+	rows := make([]schemas.AttemptRow, 0, len(masters))
+	for _, number := range sortedAttempts(masters) {
+		row := schemas.AttemptRow{
+			Attempt:   int64(number),
+			AttemptID: a.containerID(containerKey{attempt: number}).AttemptString(),
+		}
+		if f := a.attempts[number]; f != nil {
+			row.FinalState = f.text(schemas.AttemptFinalState, &a.texts)
+			row.StartedAt = f.time(schemas.AttemptStartedAt)
+			row.RegisteredAt = f.time(schemas.AttemptRegisteredAt)
+			row.FinishedAt = f.time(schemas.AttemptFinishedAt)
+			row.ExitStatus = f.optional(schemas.AttemptExitStatus)
+		}
+		if master := masters[number]; master != nil {
+			row.AMContainerID = a.containerID(master.containerKey).String()
+			row.AMHost = master.facts.text(schemas.ContainerHost, &a.texts)
+			row.ExitStatus = cmp.Or(row.ExitStatus, master.facts.optional(schemas.ContainerExitStatus))
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}

@@ -1,0 +1,150 @@
+package transform
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"yarnscope/schemas"
+)
+
+// Rows collects the rows of applications. They point into their applications,
+// so they must be written before those change.
+type Rows struct {
+	Applications []schemas.ApplicationRow
+	Containers   []schemas.ContainerRow
+	Skylines     []schemas.SkylineRow
+
+	stored []byte // backs every Facts column
+	edges  []edge
+}
+
+// Reset empties r and keeps its memory.
+func (r *Rows) Reset() {
+	r.Applications, r.Containers, r.Skylines, r.stored = r.Applications[:0], r.Containers[:0], r.Skylines[:0], r.stored[:0]
+}
+
+// Add appends the rows of a, containers in id order and steps in time order.
+func (r *Rows) Add(cluster string, a *Application, recurrences *Recurrences) {
+	row := a.row(cluster)
+	row.PipelineID, row.RunID = recurrences.of(&row)
+	start := len(r.stored)
+	r.stored = a.appendStored(r.stored)
+	row.Facts = r.stored[start:]
+
+	sorted := a.sortedContainers()
+	masters := a.masters(sorted)
+	first, endedAt := len(r.Containers), a.endedAt(row.LastEventAt)
+	r.Containers = slices.Grow(r.Containers, len(sorted))[:first+len(sorted)]
+	containers := r.Containers[first:]
+	for i, c := range sorted {
+		a.fillContainerRow(&containers[i], c, &row, masters, endedAt)
+		start := len(r.stored)
+		r.stored = c.appendStored(r.stored, &a.texts)
+		containers[i].Facts = r.stored[start:]
+	}
+	row.Attempts = a.attemptRows(masters)
+
+	firstStep := len(r.Skylines)
+	r.addSkyline(&row, containers)
+	sumUp(&row, containers, r.Skylines[firstStep:], a.facts.has(schemas.AppSubmissionSeen))
+	r.Applications = append(r.Applications, row)
+}
+
+// Day returns the UTC day under which the application's rows are filed: that
+// of its submission, else of its first event, else of its RM's start.
+func (a *Application) Day() schemas.Millis {
+	if a.facts.has(schemas.AppSubmittedAt) {
+		return a.facts.time(schemas.AppSubmittedAt).Day()
+	}
+	all, _ := a.times()
+	return cmp.Or(all.first, schemas.Millis(a.id.ClusterTime)).Day()
+}
+
+// IdleSince returns when the application last did anything, or 0 if it is
+// unfinished and still holds a container.
+func (a *Application) IdleSince() schemas.Millis {
+	if a.Ended() && a.facts.has(schemas.AppFinishedAt) {
+		// Not its last event, which may be a summary that recovery repeated.
+		return a.facts.time(schemas.AppFinishedAt)
+	}
+	if !a.Ended() {
+		for _, c := range a.containers {
+			if c.heldFrom() != 0 && c.observedEnd() == 0 {
+				return 0
+			}
+		}
+	}
+	all, _ := a.times()
+	return cmp.Or(all.last, schemas.Millis(a.id.ClusterTime))
+}
+
+// times returns the span of all events, and the last that an RM reported.
+func (a *Application) times() (all span, lastAtRM schemas.Millis) {
+	all = a.facts.span(schemas.ApplicationScope)
+	for _, attempt := range a.attempts {
+		all.join(attempt.span(schemas.AttemptScope))
+	}
+	lastAtRM = all.last
+	for _, c := range a.containers {
+		all.join(c.facts.span(schemas.ContainerScope))
+		all.join(c.totals.readingTimes)
+		all.join(c.totals.stackTimes)
+		lastAtRM = max(lastAtRM, c.facts.time(schemas.ContainerAllocatedAt),
+			c.facts.time(schemas.ContainerAcquiredAt), c.facts.time(schemas.ContainerReleasedAt))
+	}
+	return all, lastAtRM
+}
+
+// endedAt returns when the RM stopped charging for containers whose release was
+// not seen, or 0 if the application has not ended.
+func (a *Application) endedAt(lastEventAt schemas.Millis) schemas.Millis {
+	if !a.Ended() {
+		return 0
+	}
+	// An RM waits ten minutes at most for a finished AM. A later record of the
+	// end is a repeat after recovery.
+	const longestFinishing = 15 * 60 * 1000
+	logged, finished := a.facts.time(schemas.AppEndedAt), a.facts.time(schemas.AppFinishedAt)
+	if finished != 0 && logged > finished+longestFinishing {
+		return finished
+	}
+	return cmp.Or(logged, finished, lastEventAt)
+}
+
+func (a *Application) row(cluster string) schemas.ApplicationRow {
+	f, t := &a.facts, &a.texts
+	all, lastAtRM := a.times()
+	return schemas.ApplicationRow{
+		Cluster:         cluster,
+		ApplicationID:   a.id.String(),
+		Name:            f.text(schemas.AppName, t),
+		UserName:        f.text(schemas.AppUser, t),
+		Queue:           f.text(schemas.AppQueue, t),
+		ApplicationType: f.text(schemas.AppType, t),
+		Tags:            f.text(schemas.AppTags, t),
+		CallerContext:   f.text(schemas.AppCallerContext, t),
+		State:           a.state().String(),
+		FinalStatus:     f.text(schemas.AppFinalStatus, t),
+		Diagnostics:     f.text(schemas.AppDiagnostics, t),
+		SubmittedAt:     f.time(schemas.AppSubmittedAt),
+		AcceptedAt:      f.time(schemas.AppAcceptedAt),
+		RunningAt:       f.time(schemas.AppRunningAt),
+		FinishedAt:      f.firstKnown(schemas.AppFinishedAt, schemas.AppEndedAt),
+		LastEventAt:     all.last,
+		RMLastEventAt:   lastAtRM,
+		RMMemorySeconds: f.optional(schemas.AppRMMemorySeconds),
+		RMVCoreSeconds:  f.optional(schemas.AppRMVCoreSeconds),
+		Complete:        f.has(schemas.AppSubmissionSeen) && a.Ended(),
+	}
+}
+
+func (a *Application) sortedContainers() []*container {
+	sorted := slices.AppendSeq(make([]*container, 0, len(a.containers)), maps.Values(a.containers))
+	slices.SortFunc(sorted, func(x, y *container) int {
+		return cmp.Or(cmp.Compare(x.attempt, y.attempt), cmp.Compare(x.number, y.number))
+	})
+	return sorted
+}
+
+func sortedAttempts[V any](byAttempt map[int32]V) []int32 { return slices.Sorted(maps.Keys(byAttempt)) }

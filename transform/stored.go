@@ -1,0 +1,158 @@
+package transform
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"yarnscope/schemas"
+)
+
+// The _facts column holds the winning facts, from which a row's application can
+// be restored and merged further. All numbers are varints.
+//
+//	application: version, sheet, { attempt number, sheet }
+//	container:   version, sheet, [ totals ]
+//	sheet:       { slot, trust, value }, 0
+//	value:       a number; a time less the sheet's previous time; or a length and text
+const factsVersion = 1
+
+var errDamagedFacts = errors.New("its _facts column is damaged")
+
+func (a *Application) appendStored(stored []byte) []byte {
+	stored = a.facts.appendStored(append(stored, factsVersion), schemas.ApplicationScope, &a.texts)
+	for _, number := range sortedAttempts(a.attempts) {
+		stored = a.attempts[number].appendStored(binary.AppendVarint(stored, int64(number)), schemas.AttemptScope, &a.texts)
+	}
+	return stored
+}
+
+func (c *container) appendStored(stored []byte, texts *texts) []byte {
+	stored = c.facts.appendStored(append(stored, factsVersion), schemas.ContainerScope, texts)
+	if c.totals != (totals{}) {
+		for _, field := range c.totals.fields() {
+			stored = binary.AppendVarint(stored, *field)
+		}
+	}
+	return stored
+}
+
+func (t *totals) fields() [13]*int64 {
+	return [...]*int64{
+		&t.readings, &t.memoryReadings, &t.usedBytes, &t.peakUsedBytes, &t.peakVirtualBytes,
+		&t.cpuReadings, &t.cpuMilliPercent, (*int64)(&t.readingTimes.first), (*int64)(&t.readingTimes.last),
+		&t.stackSamples, &t.stackCPUNanos, (*int64)(&t.stackTimes.first), (*int64)(&t.stackTimes.last),
+	}
+}
+
+func (s *sheet) appendStored(stored []byte, scope schemas.Scope, texts *texts) []byte {
+	var previousTime int64
+	for slot, trust := range s.trust {
+		if trust == 0 {
+			continue
+		}
+		stored = append(stored, byte(slot), byte(trust))
+		value := s.values[slot]
+		switch preference := scope.Attribute(slot).Preference(); {
+		case preference == schemas.LongestText:
+			stored = append(binary.AppendVarint(stored, int64(len(texts.list[value]))), texts.list[value]...)
+		case preference.IsTime():
+			stored, previousTime = binary.AppendVarint(stored, value-previousTime), value
+		default:
+			stored = binary.AppendVarint(stored, value)
+		}
+	}
+	return append(stored, 0)
+}
+
+// RestoreApplication rebuilds an application, without its containers, from its
+// row's _facts.
+func RestoreApplication(id schemas.ApplicationID, stored []byte) (*Application, error) {
+	a := NewApplication(id)
+	r := newFactsReader(stored)
+	r.sheet(&a.facts, schemas.ApplicationScope, &a.texts)
+	for len(r.rest) > 0 {
+		r.sheet(a.attempt(int32(r.varint())), schemas.AttemptScope, &a.texts)
+	}
+	if r.err != nil {
+		return nil, fmt.Errorf("%s: %w", id, r.err)
+	}
+	return a, nil
+}
+
+// RestoreContainer adds a container from its row's _facts.
+func (a *Application) RestoreContainer(id schemas.ContainerID, stored []byte) error {
+	c := a.container(keyOf(id))
+	r := newFactsReader(stored)
+	r.sheet(&c.facts, schemas.ContainerScope, &a.texts)
+	if len(r.rest) > 0 {
+		for _, field := range c.totals.fields() {
+			*field = r.varint()
+		}
+	}
+	if r.err != nil {
+		return fmt.Errorf("%s: %w", id, r.err)
+	}
+	return nil
+}
+
+// factsReader remembers its first failure and then yields zeros.
+type factsReader struct {
+	rest []byte
+	err  error
+}
+
+func newFactsReader(stored []byte) factsReader {
+	r := factsReader{rest: stored}
+	if version := r.byte(); version > factsVersion {
+		r.fail(fmt.Errorf("its _facts column has version %d and this yarnscope knows %d; upgrade it", version, factsVersion))
+	}
+	return r
+}
+
+func (r *factsReader) sheet(s *sheet, scope schemas.Scope, texts *texts) {
+	var previousTime int64
+	for slot := int(r.byte()); slot != 0; slot = int(r.byte()) {
+		preference := scope.Attribute(slot).Preference()
+		trust, value := schemas.Trust(r.byte()), r.varint()
+		switch {
+		case slot >= slots || preference == 0,
+			preference == schemas.LongestText && (value < 0 || value > int64(len(r.rest))):
+			r.fail(errDamagedFacts)
+			return
+		case preference == schemas.LongestText:
+			value, r.rest = texts.index(string(r.rest[:value])), r.rest[value:]
+		case preference.IsTime():
+			value += previousTime
+			previousTime = value
+		}
+		s.trust[slot], s.values[slot] = trust, value
+	}
+}
+
+func (r *factsReader) byte() byte {
+	if len(r.rest) == 0 {
+		r.fail(errDamagedFacts)
+		return 0
+	}
+	b := r.rest[0]
+	r.rest = r.rest[1:]
+	return b
+}
+
+func (r *factsReader) varint() int64 {
+	value, n := binary.Varint(r.rest)
+	if n <= 0 {
+		r.fail(errDamagedFacts)
+		return 0
+	}
+	r.rest = r.rest[n:]
+	return value
+}
+
+func (r *factsReader) fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+	r.rest = nil
+}

@@ -1,0 +1,107 @@
+package transform
+
+import "yarnscope/schemas"
+
+// totals sums a container's readings and stacks. They are integers because
+// floating-point sums depend on order.
+type totals struct {
+	readings         int64
+	memoryReadings   int64
+	usedBytes        int64
+	peakUsedBytes    int64
+	peakVirtualBytes int64
+	cpuReadings      int64
+	cpuMilliPercent  int64
+	readingTimes     span
+
+	stackSamples  int64
+	stackCPUNanos int64
+	stackTimes    span // of the windows' starts
+}
+
+// MayHaveCountedUsage reports whether u lies within the times already counted
+// for its container. If not, it is certainly new.
+func (a *Application) MayHaveCountedUsage(u *schemas.Usage) bool {
+	c := a.lookUp(keyOf(u.Container))
+	return c != nil && c.totals.readingTimes.contains(u.At)
+}
+
+// MayHaveCountedStack is MayHaveCountedUsage for a stack.
+func (a *Application) MayHaveCountedStack(s *schemas.Stack) bool {
+	c := a.lookUp(keyOf(s.Container))
+	return c != nil && c.totals.stackTimes.contains(s.StartsAt)
+}
+
+// CountUsage adds a reading to its container's totals. If it supersedes one
+// that was counted, none of whose values was greater, that is replaced.
+func (a *Application) CountUsage(u, replaced *schemas.Usage) {
+	t := &a.container(keyOf(u.Container)).totals
+	if replaced != nil {
+		t.addUsage(replaced, -1)
+	}
+	t.addUsage(u, 1)
+	t.peakUsedBytes = max(t.peakUsedBytes, u.UsedBytes)
+	t.peakVirtualBytes = max(t.peakVirtualBytes, u.VirtualBytes)
+	t.readingTimes.include(u.At)
+}
+
+// CountStack is CountUsage for a stack.
+func (a *Application) CountStack(s, replaced *schemas.Stack) {
+	t := &a.container(keyOf(s.Container)).totals
+	if replaced != nil {
+		t.addStack(replaced, -1)
+	}
+	t.addStack(s, 1)
+	t.stackTimes.include(s.StartsAt)
+}
+
+func (t *totals) addUsage(u *schemas.Usage, sign int64) {
+	t.readings += sign
+	if u.UsedBytes != schemas.Absent {
+		t.memoryReadings += sign
+		t.usedBytes += sign * u.UsedBytes
+	}
+	if u.CPUMilliPercent != schemas.Absent {
+		t.cpuReadings += sign
+		t.cpuMilliPercent += sign * u.CPUMilliPercent
+	}
+}
+
+func (t *totals) addStack(s *schemas.Stack, sign int64) {
+	t.stackSamples += sign * s.Samples
+	if s.Kind == schemas.StackCPU && s.WeightUnit == schemas.Nanoseconds {
+		t.stackCPUNanos += sign * s.Weight
+	}
+}
+
+func (t *totals) absorb(other *totals) {
+	t.readings += other.readings
+	t.memoryReadings += other.memoryReadings
+	t.usedBytes += other.usedBytes
+	t.peakUsedBytes = max(t.peakUsedBytes, other.peakUsedBytes)
+	t.peakVirtualBytes = max(t.peakVirtualBytes, other.peakVirtualBytes)
+	t.cpuReadings += other.cpuReadings
+	t.cpuMilliPercent += other.cpuMilliPercent
+	t.readingTimes.join(other.readingTimes)
+	t.stackSamples += other.stackSamples
+	t.stackCPUNanos += other.stackCPUNanos
+	t.stackTimes.join(other.stackTimes)
+}
+
+func (t *totals) fill(row *schemas.ContainerRow) {
+	const mebibyte = 1 << 20
+	row.UsageSamples, row.StackSamples = t.readings, t.stackSamples
+	if t.memoryReadings > 0 {
+		row.PeakUsedMB = new(float64(t.peakUsedBytes) / mebibyte)
+		row.AvgUsedMB = new(float64(t.usedBytes) / float64(t.memoryReadings) / mebibyte)
+	}
+	if t.peakVirtualBytes > 0 {
+		row.PeakVirtualMB = new(float64(t.peakVirtualBytes) / mebibyte)
+	}
+	if t.cpuReadings > 0 {
+		row.AvgCPUPercent = new(float64(t.cpuMilliPercent) / float64(t.cpuReadings) / 1000)
+	}
+	if t.stackCPUNanos > 0 {
+		row.StackCPUSeconds = new(float64(t.stackCPUNanos) / 1e9)
+	}
+}
