@@ -1,0 +1,105 @@
+version: "2"
+
+run:
+  build-tags: [integration]
+  allow-serial-runners: true # a second run waits for the first instead of failing
+
+linters:
+  default: standard # errcheck, govet, ineffassign, staticcheck, unused
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - gocritic
+    - nilnesserr
+    - nolintlint
+    - reassign
+    - revive
+    - rowserrcheck
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+
+  settings:
+    errcheck:
+      exclude-functions:
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    depguard:
+      # File patterns are anchored at this file, so a nested folder of the same name does not match.
+      rules:
+        schemas:
+          files: ["${config-path}/schemas/**"]
+          list-mode: lax
+          allow: [yarnscope/schemas]
+          deny:
+            - { pkg: yarnscope/, desc: schemas imports no other part of the project }
+        ingest:
+          files: ["${config-path}/ingest/**", "!$test"]
+          list-mode: lax
+          allow: [yarnscope/schemas, yarnscope/ingest]
+          deny: &only-schemas
+            - { pkg: yarnscope/, desc: "ingest, transform and sinks import only schemas; pipelines wires them" }
+        ingest-tests:
+          files: ["${config-path}/ingest/**"]
+          list-mode: lax
+          allow: [yarnscope/schemas, yarnscope/ingest, yarnscope/internal/testkit, yarnscope/internal/simulate]
+          deny: *only-schemas
+        transform:
+          files: ["${config-path}/transform/**", "!$test"]
+          list-mode: lax
+          allow: [yarnscope/schemas, yarnscope/transform]
+          deny: *only-schemas
+        transform-tests:
+          files: ["${config-path}/transform/**"]
+          list-mode: lax
+          allow: [yarnscope/schemas, yarnscope/transform, yarnscope/internal/testkit, yarnscope/internal/simulate]
+          deny: *only-schemas
+        sinks:
+          files: ["${config-path}/sinks/**", "!$test"]
+          list-mode: lax
+          allow: [yarnscope/schemas, yarnscope/sinks]
+          deny: *only-schemas
+        sinks-tests:
+          files: ["${config-path}/sinks/**"]
+          list-mode: lax
+          allow: [yarnscope/schemas, yarnscope/sinks, yarnscope/internal/testkit, yarnscope/internal/simulate]
+          deny: *only-schemas
+        transform-does-no-io:
+          files: ["${config-path}/transform/**", "!$test"]
+          deny:
+            - { pkg: os, desc: transform does no I/O }
+            - { pkg: net, desc: transform does no I/O }
+            - { pkg: syscall, desc: transform does no I/O }
+        parquet:
+          deny:
+            - { pkg: github.com/apache/arrow/go/v15/parquet, desc: "Parquet is written with parquet-go, not pqarrow" }
+            - { pkg: github.com/apache/arrow-go/v18/parquet, desc: "Parquet is written with parquet-go, not pqarrow" }
+        test-only:
+          files: ["!$test", "!${config-path}/internal/testkit/**"]
+          deny:
+            - { pkg: github.com/twmb/franz-go, desc: "kfake and franz-go are for tests; the product uses kafka-go" }
+            - { pkg: yarnscope/internal/testkit, desc: testkit is for tests }
+        duckdb:
+          files: ["!$test", "!${config-path}/internal/query/**"]
+          deny:
+            - { pkg: github.com/duckdb/, desc: "DuckDB needs cgo, which the agent must not; go through internal/query" }
+
+  exclusions:
+    rules:
+      # A deferred close is the clean-up path. Code that writes checks Close where it commits.
+      - linters: [errcheck]
+        source: '^\s*defer .*\.Close\(\)'
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,32 @@
+version: "3"
+
+tasks:
+  default:
+    silent: true
+    cmd: task --list
+
+  build:
+    desc: Build bin/yarnscope and the static bin/yarnscope-agent
+    cmds:
+      - go build -trimpath -o bin/yarnscope ./cmd/yarnscope
+      - CGO_ENABLED=0 go build -trimpath -o bin/yarnscope-agent ./cmd/yarnscope-agent
+
+  test:
+    desc: Run the tests that need only Go and a C compiler
+    cmd: go test ./... {{.CLI_ARGS}}
+
+  test:integration:
+    desc: Run the tests against real Kafka, YARN and DuckDB (needs Java 17, Maven and duckdb)
+    # One package at a time, since each may start several JVMs.
+    cmd: go test -tags integration -p 1 -timeout 15m ./integration/... {{.CLI_ARGS}}
+
+  lint:
+    desc: Run golangci-lint and go vet on all code
+    cmds:
+      - golangci-lint run ./...
+      - go vet ./...
+      - go vet -tags integration ./...
+
+  kafka:
+    desc: Run a real Apache Kafka broker on 127.0.0.1:9092 until interrupted
+    cmd: go run ./integration/kafka {{.CLI_ARGS}}
