@@ -1,0 +1,98 @@
+package lake
+
+import (
+	"bytes"
+	"fmt"
+	"hash/crc32"
+	"path/filepath"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+
+	"yarnscope/schemas"
+)
+
+// File describes one immutable Parquet file. Its writer fills in what it needs
+// to find rows again; the lake fills in Rows, Bytes, Checksum and Schema.
+type File struct {
+	Table   string         `json:"table"`
+	Name    string         `json:"name"` // from Commit.NewName; files of different tables may share one
+	Cluster string         `json:"cluster"`
+	Day     schemas.Millis `json:"day"`
+	// Live marks the table's one file for this cluster and day that is replaced
+	// often. It keeps its name in the table folder.
+	Live bool `json:"live,omitempty"`
+
+	FirstApplication schemas.ApplicationID `json:"first_application,omitzero"`
+	LastApplication  schemas.ApplicationID `json:"last_application,omitzero"`
+	Earliest         schemas.Millis        `json:"earliest,omitempty"`
+	Latest           schemas.Millis        `json:"latest,omitempty"`
+	Weight           int64                 `json:"weight,omitempty"` // its size as compaction counts it
+	WrittenAt        schemas.Millis        `json:"written_at,omitempty"`
+
+	Rows     int64  `json:"rows"`
+	Bytes    int64  `json:"bytes"`
+	Checksum uint32 `json:"crc32c"`
+	Schema   uint32 `json:"schema"` // a hash of its columns
+}
+
+const (
+	datePrefix    = "date="
+	extension     = ".parquet"
+	emptyFilePath = datePrefix + "1970-01-01/empty" + extension
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+func (f *File) dateFolder() string { return datePrefix + f.Day.Time().Format(time.DateOnly) }
+
+// storePath is relative to the shard's folder, and identifies the file.
+func (f *File) storePath() string { return f.dateFolder() + "/" + f.Table + "-" + f.Name + extension }
+
+// publicPath is relative to the lake.
+func (f *File) publicPath(shard int) string {
+	name := f.Name
+	if f.Live {
+		name = fmt.Sprintf("live-%08x", crc32.Checksum([]byte(f.Cluster), castagnoli))
+	}
+	return filepath.Join(f.Table, f.dateFolder(), publicPrefix(shard)+name+extension)
+}
+
+func publicPrefix(shard int) string { return fmt.Sprintf("s%d-", shard) }
+
+type table struct {
+	name   string
+	schema *parquet.Schema
+}
+
+var tables = []table{
+	{schemas.Applications, parquet.SchemaOf(schemas.ApplicationRow{})},
+	{schemas.Containers, parquet.SchemaOf(schemas.ContainerRow{})},
+	{schemas.Skylines, parquet.SchemaOf(schemas.SkylineRow{})},
+	{schemas.ContainerUsage, parquet.SchemaOf(schemas.UsageRow{})},
+	{schemas.Stacks, parquet.SchemaOf(schemas.StackRow{})},
+	{schemas.NodeEvents, parquet.SchemaOf(schemas.NodeEventRow{})},
+	{schemas.Metrics, parquet.SchemaOf(schemas.MetricRow{})},
+	{schemas.Rejects, parquet.SchemaOf(schemas.RejectRow{})},
+	{schemas.Sources, parquet.SchemaOf(schemas.SourceRow{})},
+	{schemas.Gaps, parquet.SchemaOf(schemas.GapRow{})},
+}
+
+// Tables returns the names of the tables.
+func Tables() []string {
+	names := make([]string, len(tables))
+	for i, t := range tables {
+		names[i] = t.name
+	}
+	return names
+}
+
+func (t table) emptyFile() ([]byte, error) {
+	var content bytes.Buffer
+	err := parquet.NewWriter(&content, t.schema).Close()
+	return content.Bytes(), err
+}
+
+func schemaHash(schema *parquet.Schema) uint32 {
+	return crc32.Checksum([]byte(schema.String()), castagnoli)
+}

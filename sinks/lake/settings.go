@@ -1,0 +1,114 @@
+package lake
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"yarnscope/schemas"
+)
+
+const (
+	formatVersion = 1
+	settingsFile  = "lake.json"
+	defaultShards = 4
+)
+
+// ErrNoLake means that a folder holds no lake.
+var ErrNoLake = errors.New("no lake")
+
+// Settings is lake.json: all that decides which rows a lake holds, and where.
+// In Options, a zero field accepts whatever the lake has.
+type Settings struct {
+	Version     int                      `json:"version"`
+	ID          string                   `json:"id"` // tells this lake from another at the same path
+	Shards      int                      `json:"shards"`
+	ShardHash   string                   `json:"shard_hash"`
+	Topic       string                   `json:"topic,omitempty"` // that the committed offsets refer to
+	Recurrences []schemas.RecurrenceRule `json:"recurrences,omitempty"`
+	Zones       []ClusterZone            `json:"zones,omitempty"`
+}
+
+// ClusterZone is the time zone in which a cluster's logs were last read.
+type ClusterZone struct {
+	Cluster  string `json:"cluster"`
+	Zone     string `json:"zone"`
+	Inferred bool   `json:"inferred,omitempty"`
+}
+
+// ReadSettings reads the settings of the lake in dir.
+func ReadSettings(dir string) (Settings, error) {
+	var s Settings
+	path := filepath.Join(dir, settingsFile)
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		if _, statErr := os.Stat(shardFolder(dir, 0)); statErr == nil {
+			return s, &DamageError{path, errors.New("it is missing")}
+		}
+		return s, fmt.Errorf("%w in %s; give --data the folder that import, run or transform wrote", ErrNoLake, dir)
+	}
+	if err != nil {
+		return s, err
+	}
+	err = json.Unmarshal(content, &s)
+	switch {
+	case s.Version > formatVersion:
+		return s, newerError(path, s.Version)
+	case err != nil:
+		return s, &DamageError{path, err}
+	case s.Version < 1 || s.Shards < 1 || s.ShardHash != schemas.ShardHash:
+		return s, &DamageError{path, errors.New("its version, shards or shard_hash is not one that yarnscope writes")}
+	}
+	return s, nil
+}
+
+func newerError(path string, version int) error {
+	return fmt.Errorf("%s has format version %d and this yarnscope knows %d; upgrade it", path, version, formatVersion)
+}
+
+// Update changes lake.json, unless change fails.
+func (l *Lake) Update(change func(*Settings) error) error {
+	return l.exclusively(func() error {
+		s, err := ReadSettings(l.dir)
+		if err != nil && !errors.Is(err, ErrNoLake) {
+			return err
+		}
+		if err := change(&s); err != nil {
+			return err
+		}
+		content, err := json.MarshalIndent(s, "", "  ")
+		if err != nil {
+			return err
+		}
+		l.settings = s
+		return l.replace(filepath.Join(l.dir, settingsFile), append(content, '\n'))
+	})
+}
+
+// adopt fills the settings of a new lake from wanted, or checks an old one's.
+func (s *Settings) adopt(wanted Settings, dir string) error {
+	if s.Version == 0 {
+		*s = Settings{
+			Version: formatVersion, ID: strings.ToLower(rand.Text()[:12]), ShardHash: schemas.ShardHash,
+			Shards: cmp.Or(wanted.Shards, defaultShards), Recurrences: wanted.Recurrences,
+		}
+	}
+	s.Topic = cmp.Or(s.Topic, wanted.Topic)
+	const rebuild = "or build a new lake with replay or import"
+	switch {
+	case wanted.Shards != 0 && wanted.Shards != s.Shards:
+		return fmt.Errorf("lake %s has %d shards, not %d; use --shards %[2]d and a topic with that many partitions, %[4]s", dir, s.Shards, wanted.Shards, rebuild)
+	case wanted.Topic != "" && wanted.Topic != s.Topic:
+		return fmt.Errorf("lake %s reads the topic %q, not %q; use --topic %[2]s, %[4]s", dir, s.Topic, wanted.Topic, rebuild)
+	case len(wanted.Recurrences) > 0 && !slices.Equal(wanted.Recurrences, s.Recurrences):
+		return fmt.Errorf("lake %s was built with other recurrence rules; use those in its %s, %s", dir, settingsFile, rebuild)
+	}
+	return nil
+}
