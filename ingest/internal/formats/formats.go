@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"yarnscope/ingest/internal/parse"
+	"yarnscope/ingest/internal/timeline"
+	"yarnscope/ingest/internal/yarnlog"
 )
 
 // HeadSize is how much of a file's beginning Detect needs.
@@ -16,7 +18,10 @@ const HeadSize = 64 << 10
 var known = []struct {
 	format  parse.Format
 	matches func(head []byte, path string) bool
-}{}
+}{
+	{timeline.Format, timeline.Detect},
+	{yarnlog.Format, yarnlog.Detect},
+}
 
 // Detect returns the format of the file at path, given up to HeadSize of its
 // first bytes after decompression. A shorter head that is not recognised may

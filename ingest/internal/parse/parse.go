@@ -26,9 +26,10 @@ type Ending int
 const (
 	// More means that further bytes are ready to be read.
 	More Ending = iota
-	// Pause means the present end of a file that may grow. The last record, if
-	// its lines are whole, is parsed but not consumed: it is offered again when
+	// Pause means the present end of a file that may grow. A last record that
+	// may gain further lines is parsed but not consumed: it is offered again when
 	// the file grows, and the merge lets the whole record beat its beginning.
+	// A line without its newline is never parsed.
 	Pause
 	// End means the end for good. Everything is consumed.
 	End
@@ -40,6 +41,8 @@ type Context struct {
 	LastAt   schemas.Millis `json:"last_at,omitempty"` // resolves the repeated autumn hour
 	NodeHost string         `json:"node_host,omitempty"`
 	NodePort int64          `json:"node_port,omitempty"`
+	// UnhealthyNode is the node whose health report awaits its change of state.
+	UnhealthyNode string `json:"unhealthy_node,omitempty"`
 	// Skipping is set within a record longer than MaxRecord.
 	Skipping bool `json:"skipping,omitempty"`
 }

@@ -1,0 +1,132 @@
+package timeline
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/valyala/fastjson"
+
+	"yarnscope/ingest/internal/record"
+	"yarnscope/schemas"
+)
+
+func (e *entity) container() {
+	e.eachInfo("YARN_CONTAINER_", e.containerInfo)
+	events := e.list("events")
+	for _, event := range events {
+		e.containerEvent(e.event(event))
+	}
+	// A reply without events still has these times, though not whose they are.
+	if len(events) == 0 && e.value.Exists("info", "YARN_CONTAINER_ALLOCATED_MEMORY") {
+		e.Time(e.id, schemas.ContainerCreatedAt, schemas.Inferred, schemas.Millis(e.value.GetInt64("createdtime")))
+	}
+	if finished := e.value.GetInt64("info", "YARN_CONTAINER_FINISHED_TIME"); len(events) == 0 && finished > 0 {
+		e.Time(e.id, schemas.ContainerFinishedAt, schemas.Inferred, schemas.Millis(finished))
+	}
+	e.usage()
+}
+
+func (e *entity) containerEvent(name []byte, at schemas.Millis) {
+	var attribute schemas.Attribute
+	switch string(name) {
+	case "YARN_RM_CONTAINER_CREATED":
+		attribute = schemas.ContainerAllocatedAt
+	case "YARN_RM_CONTAINER_FINISHED":
+		attribute = schemas.ContainerReleasedAt
+	case "YARN_CONTAINER_CREATED":
+		attribute = schemas.ContainerCreatedAt
+	case "YARN_NM_CONTAINER_LOCALIZATION_STARTED":
+		attribute = schemas.ContainerLocalizationStartedAt
+	case "YARN_NM_CONTAINER_LOCALIZATION_FINISHED":
+		attribute = schemas.ContainerLocalizationFinishedAt
+	case "YARN_CONTAINER_PAUSED":
+		attribute = schemas.ContainerPausedAt
+	case "YARN_CONTAINER_RESUMED":
+		attribute = schemas.ContainerResumedAt
+	case "YARN_CONTAINER_FINISHED":
+		attribute = schemas.ContainerFinishedAt
+	case "YARN_CONTAINER_KILLED": // asked for; the process may yet exit by itself
+		e.Word(e.id, schemas.ContainerFinishedAs, schemas.Inferred, "KILLED")
+		return
+	default:
+		return
+	}
+	e.Time(e.id, attribute, schemas.Stated, at)
+}
+
+func (e *entity) containerInfo(key []byte, value *fastjson.Value) {
+	text := value.GetStringBytes()
+	switch string(key) {
+	case "ALLOCATED_MEMORY":
+		e.number(schemas.ContainerMemoryMB, schemas.Stated, value)
+	case "ALLOCATED_VCORE":
+		e.number(schemas.ContainerVCores, schemas.Stated, value)
+	case "ALLOCATED_PORT":
+		e.number(schemas.ContainerNodePort, schemas.Stated, value)
+	case "ALLOCATED_PRIORITY":
+		e.number(schemas.ContainerPriority, schemas.Stated, value)
+	case "ALLOCATED_HOST":
+		e.Name(e.id, schemas.ContainerHost, schemas.Stated, text)
+	case "ALLOCATED_HOST_HTTP_ADDRESS":
+		if _, address, found := bytes.Cut(text, []byte("://")); found {
+			text = address
+		}
+		e.Name(e.id, schemas.ContainerNodeHTTPAddress, schemas.Stated, text)
+	case "EXIT_STATUS":
+		if status, _ := integer(value); status != record.UnsetExitStatus {
+			e.number(schemas.ContainerExitStatus, schemas.Final, value)
+		}
+	case "DIAGNOSTICS_INFO":
+		// Without an exit status the text only explains a pause.
+		trust := schemas.Inferred
+		if e.value.Exists("info", "YARN_CONTAINER_EXIT_STATUS") {
+			trust = schemas.Stated
+		}
+		e.Text(e.id, schemas.ContainerDiagnostics, trust, text)
+	}
+}
+
+// usage writes one reading for each time in the MEMORY and CPU series.
+func (e *entity) usage() {
+	e.samples = e.samples[:0]
+	for _, metric := range e.list("metrics") {
+		if name := record.OneOf(metric.GetStringBytes("id"), "MEMORY", "CPU"); name != "" {
+			metric.GetObject("values").Visit(func(at []byte, value *fastjson.Value) { e.sample(name, at, value) })
+		}
+	}
+	slices.SortFunc(e.samples, func(a, b schemas.Usage) int { return cmp.Compare(a.At, b.At) })
+	for i, sample := range e.samples {
+		if i+1 == len(e.samples) || e.samples[i+1].At != sample.At {
+			e.Usage(sample)
+			continue
+		}
+		next := &e.samples[i+1]
+		next.UsedBytes = max(next.UsedBytes, sample.UsedBytes)
+		next.CPUMilliPercent = max(next.CPUMilliPercent, sample.CPUMilliPercent)
+	}
+}
+
+func (e *entity) sample(metric string, key []byte, value *fastjson.Value) {
+	at, keyErr := strconv.ParseInt(string(key), 10, 64)
+	amount, err := value.Float64() // exact for every valid reading, as those are below 2^53
+	if keyErr != nil || err != nil || math.IsNaN(amount) || !schemas.Millis(at).Valid() {
+		e.Fail("expected a metric's values to map times in milliseconds to numbers")
+		return
+	}
+	if amount < 0 { // the NM had no reading
+		return
+	}
+	sample := schemas.Usage{
+		Container: e.id, At: schemas.Millis(at),
+		UsedBytes: schemas.Absent, VirtualBytes: schemas.Absent, CPUMilliPercent: schemas.Absent,
+	}
+	if metric == "CPU" {
+		sample.CPUMilliPercent = int64(math.Round(min(amount*1000, 1<<62)))
+	} else {
+		sample.UsedBytes = int64(min(amount, 1<<62))
+	}
+	e.samples, e.latest = append(e.samples, sample), max(e.latest, sample.At)
+}

@@ -1,0 +1,143 @@
+// Package timeline reads the entities of Timeline Service v2: .thist files, JSON
+// lines, arrays and {"entities":[...]} bodies, compact or pretty-printed. It
+// holds one entity at a time, and a damaged entity costs no other.
+package timeline
+
+import (
+	"bytes"
+	"path/filepath"
+
+	"github.com/valyala/fastjson"
+
+	"yarnscope/ingest/internal/parse"
+	"yarnscope/ingest/internal/record"
+	"yarnscope/schemas"
+)
+
+// Format describes files of entities.
+var Format = parse.Format{Name: "timeline", Rewritten: true, New: New}
+
+// decoders is shared because a tree has a file, and so a parser, for each container.
+var decoders fastjson.ParserPool
+
+type parser struct {
+	record.Writer
+	context parse.Context
+	decoder *fastjson.Parser
+	samples []schemas.Usage
+}
+
+// New returns a parser that resumes from context. The context's LastAt is the
+// latest event or reading so far.
+func New(origin parse.Origin, context parse.Context) parse.Parser {
+	return &parser{Writer: record.NewWriter(origin), context: context}
+}
+
+// ParseReply appends the events of one whole reply of the timeline reader.
+// The origin's Path is its URL.
+func ParseReply(body []byte, origin parse.Origin, into *schemas.Batch) parse.Counts {
+	p := New(origin, parse.Context{})
+	p.Parse(body, 0, parse.End, into)
+	return p.Counts()
+}
+
+// Detect reports whether a file that begins with head holds entities.
+func Detect(head []byte, path string) bool {
+	text := bytes.TrimLeft(head, "\ufeff\x00 \t\r\n")
+	if len(text) == 0 || text[0] != '{' && text[0] != '[' {
+		return false
+	}
+	// Frameworks add types of their own, but only entities have these keys.
+	for _, mark := range []string{
+		`"YARN_CONTAINER"`, `"YARN_APPLICATION"`, `"YARN_APPLICATION_ATTEMPT"`, `"idprefix"`, `"isrelatedto"`,
+	} {
+		if bytes.Contains(text, []byte(mark)) {
+			return true
+		}
+	}
+	return filepath.Ext(path) == ".thist"
+}
+
+func (p *parser) Context() parse.Context { return p.context }
+
+func (p *parser) Counts() parse.Counts { return p.Writer.Counts }
+
+func (p *parser) Parse(data []byte, offset int64, ending parse.Ending, into *schemas.Batch) (consumed int) {
+	p.Batch, p.decoder = into, decoders.Get()
+	for consumed < len(data) {
+		length := p.next(data[consumed:], offset+int64(consumed), ending)
+		if length == 0 {
+			break
+		}
+		consumed += length
+	}
+	decoders.Put(p.decoder)
+	p.Batch, p.decoder = nil, nil
+	return consumed
+}
+
+// next reads what data begins with and returns its length, or 0 to wait for more.
+// The punctuation around entities is passed over, so resuming needs no nesting.
+func (p *parser) next(data []byte, offset int64, ending parse.Ending) int {
+	switch data[0] {
+	case '\n':
+		if p.context.Skipping && len(data) == 1 && ending != parse.End {
+			return 0
+		}
+		if len(data) > 1 && data[1] == '{' {
+			p.context.Skipping = false
+		}
+		return 1
+	case ' ', '\t', '\r', 0, '[', ']', ',', '}':
+		return 1
+	}
+	window := data[:min(len(data), parse.MaxRecord)]
+	if length := wrapperLength(window); length > 0 {
+		return length
+	}
+	length, state := frame(window)
+	tooLong := state == unfinished && len(data) > len(window)
+	if state == unfinished && !tooLong && ending != parse.End {
+		return 0
+	}
+	p.readRecord(bytes.TrimRight(data[:length], " \t\r\n,\x00"), offset, state, tooLong)
+	return length
+}
+
+func (p *parser) readRecord(text []byte, offset int64, state framing, tooLong bool) {
+	var at schemas.Millis
+	stray := text[0] != '{'
+	switch {
+	case tooLong:
+		p.Fail(record.TooLong)
+	case stray && !bytes.Contains(text, []byte(`":`)):
+		return // a title or a byte order mark
+	case stray || state != whole:
+		p.Fail("expected a whole JSON object")
+	default:
+		at = p.decode(text)
+	}
+	// The inner objects of a record whose start is lost are not records of their own.
+	if p.context.Skipping && !p.Recognised() {
+		p.Forgive()
+		return
+	}
+	p.context.Skipping = stray || tooLong
+	p.Finish(text, offset, at)
+	p.context.LastAt = max(p.context.LastAt, at)
+}
+
+func (p *parser) decode(text []byte) (latest schemas.Millis) {
+	value, err := p.decoder.ParseBytes(text)
+	if err != nil {
+		p.Fail("expected valid JSON")
+		return 0
+	}
+	if !value.Exists("entities") {
+		return p.entity(value)
+	}
+	for _, entity := range value.GetArray("entities") {
+		latest = max(latest, p.entity(entity))
+	}
+	return latest
+}

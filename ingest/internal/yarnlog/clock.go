@@ -1,0 +1,77 @@
+package yarnlog
+
+import (
+	"cmp"
+	"time"
+
+	"yarnscope/schemas"
+)
+
+// disorder is how far the stamps of one file may step back because threads race.
+const disorder schemas.Millis = 60_000
+
+// clock turns local stamps into instants. It consults the zone once a minute.
+type clock struct {
+	zone   *time.Location
+	minute []byte
+	// The instants at which the minute begins. They differ in the hour that
+	// autumn repeats, and are 0 if there is no such date.
+	first, second schemas.Millis
+}
+
+func newClock(zone *time.Location) clock { return clock{zone: cmp.Or(zone, time.UTC)} }
+
+// instant returns the time of a record that follows one at last, or 0.
+func (c *clock) instant(h *header, last schemas.Millis) (schemas.Millis, schemas.Trust) {
+	if string(h.minute) != string(c.minute) {
+		c.minute = append(c.minute[:0], h.minute...)
+		c.first, c.second = c.locate(h.layout, string(h.minute))
+	}
+	within, trust := withinMinute(h.second)
+	at := c.first + within
+	if at < last-disorder {
+		at = c.second + within
+	}
+	if c.first == 0 || trust == 0 || !at.Valid() {
+		return 0, schemas.Coarse
+	}
+	return at, trust
+}
+
+func (c *clock) locate(layout, minute string) (first, second schemas.Millis) {
+	wall, err := time.Parse(layout, minute)
+	if err != nil {
+		return 0, 0
+	}
+	const day = 24 * time.Hour
+	before, after := c.offset(wall.Add(-day)), c.offset(wall.Add(day))
+	early, late := wall.Add(-before), wall.Add(-after)
+	switch {
+	case c.offset(late) != after:
+		late = early
+	case c.offset(early) != before:
+		early = late
+	}
+	return schemas.MillisOf(early), schemas.MillisOf(late)
+}
+
+func (c *clock) offset(at time.Time) time.Duration {
+	_, seconds := at.In(c.zone).Zone()
+	return time.Duration(seconds) * time.Second
+}
+
+// withinMinute reads ":05" or ":05,000". The trust is 0 for anything else.
+func withinMinute(text []byte) (schemas.Millis, schemas.Trust) {
+	if len(text) < 3 || text[0] != ':' || text[1]-'0' > 5 || !isDigit(text[2]) {
+		return 0, 0
+	}
+	digit := func(i int) schemas.Millis { return schemas.Millis(text[i] - '0') }
+	millis := digit(1)*10_000 + digit(2)*1000
+	if len(text) == 3 {
+		return millis, schemas.Coarse
+	}
+	if !isDigit(text[4]) || !isDigit(text[5]) || !isDigit(text[6]) {
+		return 0, 0
+	}
+	return millis + digit(4)*100 + digit(5)*10 + digit(6), schemas.Stated
+}

@@ -1,0 +1,224 @@
+// Package yarnlog reads the logs of ResourceManagers and NodeManagers, of Hadoop
+// 2.6 to 3.4. A line is recognised by its shape, never by a version or a file's
+// name. A container that was only reserved gives no fact, and a line that has a
+// known shape but cannot be read gives a reject.
+package yarnlog
+
+import (
+	"bytes"
+
+	"yarnscope/ingest/internal/parse"
+	"yarnscope/ingest/internal/record"
+	"yarnscope/schemas"
+)
+
+// Format describes these logs.
+var Format = parse.Format{Name: "yarn-log", New: New}
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+type parser struct {
+	record.Writer
+	context parse.Context
+	clock   clock
+	node    nodeIdentity
+	current entry
+	scratch []byte
+}
+
+// entry is the record being read. It is one line unless its handler calls continued.
+type entry struct {
+	data   []byte // from the record's start to the end of what was offered
+	ending parse.Ending
+	length int  // within data, with the last newline
+	open   bool // further lines may yet come
+	at     schemas.Millis
+	trust  schemas.Trust // of at
+}
+
+// New returns a parser that resumes from context.
+func New(origin parse.Origin, context parse.Context) parse.Parser {
+	p := &parser{Writer: record.NewWriter(origin), context: context, clock: newClock(origin.Zone)}
+	p.node = nodeIdentity{given: p.Clean([]byte(origin.NodeHost)), fromPath: p.Clean([]byte(hostInFileName(origin.Path)))}
+	return p
+}
+
+func (p *parser) Context() parse.Context { return p.context }
+
+func (p *parser) Counts() parse.Counts { return p.Writer.Counts }
+
+func (p *parser) Parse(data []byte, offset int64, ending parse.Ending, into *schemas.Batch) (consumed int) {
+	p.Batch = into
+	for consumed < len(data) {
+		length := p.next(data[consumed:], offset+int64(consumed), ending)
+		if length == 0 {
+			break
+		}
+		consumed += length
+	}
+	p.Batch, p.current = nil, entry{}
+	return consumed
+}
+
+// next reads what data begins with and returns its length, or 0 to wait for more.
+func (p *parser) next(data []byte, offset int64, ending parse.Ending) int {
+	if p.context.Skipping {
+		length, whole := lineLength(data)
+		p.context.Skipping = !whole
+		return length
+	}
+	if length := padding(data); length > 0 {
+		return length
+	}
+	length, whole := lineLength(data[:min(len(data), parse.MaxRecord)])
+	switch {
+	case !whole && len(data) > parse.MaxRecord:
+		p.Fail(record.TooLong)
+		p.Finish(data, offset, 0)
+		p.context.Skipping = true
+		return length
+	case !whole && ending != parse.End:
+		return 0
+	}
+	var h header
+	if !h.read(trimLineEnd(data[:length])) {
+		return length // a title, or a further line of a record whose first line said enough
+	}
+	p.current = entry{data: data, ending: ending, length: length}
+	return p.readRecord(&h, offset)
+}
+
+func (p *parser) readRecord(h *header, offset int64) int {
+	e, handle := &p.current, handlerOf(h.class())
+	counts := p.Writer.Counts
+	e.at, e.trust = p.clock.instant(h, p.context.LastAt)
+	if handle != nil {
+		handle(p, h.message)
+	}
+	if e.at == 0 && p.Recognised() {
+		p.Fail("expected a real date and time between 1970 and 2200")
+	}
+	if e.open {
+		p.Forgive()
+		p.Finish(nil, 0, 0)
+		p.Writer.Counts = counts
+		return 0
+	}
+	p.Finish(trimLineEnd(e.data[:e.length]), offset, e.at)
+	// Whole-second lines of other loggers are often an application's own output,
+	// quoted in diagnostics, and say nothing of this file's time.
+	if e.at != 0 && (handle != nil || e.trust == schemas.Stated) {
+		p.context.LastAt = e.at
+	}
+	return e.length
+}
+
+// continued extends the record over its further lines, and returns those that
+// are ready to be read. Diagnostics can quote an application's own log, so until
+// the text is complete only a line of a known logger begins another record.
+func (p *parser) continued(complete func(line []byte) bool) (text []byte, ready bool) {
+	e := &p.current
+	completed := complete(e.data[:e.length])
+	for e.length < len(e.data) {
+		rest := e.data[e.length:min(len(e.data), parse.MaxRecord)]
+		length, whole := lineLength(rest)
+		line := trimLineEnd(rest[:length])
+		if !whole && len(e.data) > parse.MaxRecord {
+			break
+		}
+		if !whole && e.ending != parse.End {
+			e.open = true
+			break
+		}
+		var h header
+		if h.read(line[padding(line):]) && (completed || handlerOf(h.class()) != nil) {
+			return trimLineEnd(e.data[:e.length]), true
+		}
+		completed = completed || complete(line)
+		e.length += length
+	}
+	e.open = e.open || e.length == len(e.data) && e.ending != parse.End
+	return trimLineEnd(e.data[:e.length]), !e.open || completed && e.ending == parse.Pause
+}
+
+// stamp writes a fact whose value is the record's own time.
+func (p *parser) stamp(subject schemas.ContainerID, attribute schemas.Attribute) {
+	p.Time(subject, attribute, p.current.trust, p.current.at)
+}
+
+func lineLength(data []byte) (length int, whole bool) {
+	if i := bytes.IndexByte(data, '\n'); i >= 0 {
+		return i + 1, true
+	}
+	return len(data), false
+}
+
+func trimLineEnd(line []byte) []byte {
+	end := len(line)
+	for end > 0 && (line[end-1] == '\n' || line[end-1] == '\r' || line[end-1] == 0) {
+		end--
+	}
+	return line[:end]
+}
+
+// padding measures a byte order mark, or the NULs that truncation leaves under a writer.
+func padding(data []byte) int {
+	if hasPrefix(data, byteOrderMark) {
+		return len(byteOrderMark)
+	}
+	length := 0
+	for length < len(data) && data[length] == 0 {
+		length++
+	}
+	return length
+}
+
+// handler reads the message of one logger. A message of no interest leaves no trace.
+type handler func(p *parser, message []byte)
+
+// handlerOf finds the handler of a logger by the last part of its name.
+func handlerOf(class []byte) handler {
+	switch string(class) {
+	case "RMAuditLogger", "NMAuditLogger":
+		return (*parser).audit
+	case "RMAppManager$ApplicationSummary":
+		return (*parser).summary
+	case "RMAppImpl":
+		return (*parser).application
+	case "RMAppAttemptImpl", "AMLauncher":
+		return (*parser).attempt
+	case "RMAppAttemptMetrics":
+		return (*parser).preemption
+	case "RMContainerImpl":
+		return (*parser).containerTransition
+	case "SchedulerNode", "FiCaSchedulerNode", "FSSchedulerNode":
+		return (*parser).schedulerNode
+	case "LeafQueue", "AbstractLeafQueue", "AbstractContainerAllocator", "RegularContainerAllocator":
+		return (*parser).assignment
+	case "CapacityScheduler", "FairScheduler", "FifoScheduler", "AbstractYarnScheduler":
+		return (*parser).scheduler
+	case "OpportunisticContainerAllocator", "CentralizedOpportunisticContainerAllocator",
+		"DistributedOpportunisticContainerAllocator":
+		return (*parser).opportunisticAllocation
+	case "RMNodeImpl":
+		return (*parser).nodeState
+	case "ResourceTrackerService":
+		return (*parser).nodeRegistration
+	case "ResourceManager":
+		return (*parser).resourceManager
+	case "NodeStatusUpdaterImpl":
+		return (*parser).ownIdentity
+	case "ContainerManagerImpl":
+		return (*parser).startRequest
+	case "ContainerImpl":
+		return (*parser).nodeContainerTransition
+	case "ContainerLaunch", "ContainerRelaunch", "RecoveredContainerLaunch", "ContainerExecutor",
+		"DefaultContainerExecutor", "LinuxContainerExecutor", "DockerContainerExecutor", "WindowsSecureContainerExecutor":
+		return (*parser).exit
+	case "ContainerScheduler":
+		return (*parser).nodeQueue
+	case "ContainersMonitorImpl", "audit":
+		return (*parser).monitor
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+package yarnlog
+
+import (
+	"bytes"
+
+	"yarnscope/ingest/internal/record"
+	"yarnscope/schemas"
+)
+
+// summaryLine is the fields of an ApplicationSummary, still escaped. An absent one is nil.
+type summaryLine struct {
+	id, name, user, queue, state, finalStatus, kind, tags, diagnostics cursor
+	submitTime, startTime, finishTime, memorySeconds, vcoreSeconds     cursor
+}
+
+func (s *summaryLine) read(text []byte) {
+	for len(text) > 0 {
+		end := unescapedComma(text)
+		key, value, _ := bytes.Cut(trimLeft(text[:end]), []byte("="))
+		// Every release writes finalStatus, so a line that ends before it was cut short.
+		if end < len(text) || s.finalStatus != nil || string(key) == "finalStatus" {
+			s.set(key, value)
+		}
+		text = text[min(end+1, len(text)):]
+	}
+}
+
+func (s *summaryLine) set(key, value []byte) {
+	switch string(key) {
+	case "appId":
+		s.id = value
+	case "name":
+		s.name = value
+	case "user":
+		s.user = value
+	case "queue":
+		s.queue = value
+	case "state":
+		s.state = value
+	case "finalStatus":
+		s.finalStatus = trimRight(value)
+	case "applicationType":
+		s.kind = value
+	case "applicationTags":
+		s.tags = value
+	case "diagnostics":
+		s.diagnostics = value
+	case "submitTime":
+		s.submitTime = value
+	case "startTime":
+		s.startTime = value
+	case "finishTime":
+		s.finishTime = value
+	case "memorySeconds":
+		s.memorySeconds = value
+	case "vcoreSeconds":
+		s.vcoreSeconds = value
+	}
+}
+
+func unescapedComma(text []byte) int {
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case ',':
+			return i
+		}
+	}
+	return len(text)
+}
+
+// unescape returns a summary's value, valid until the next call.
+func (p *parser) unescape(value []byte) []byte {
+	plain := p.scratch[:0]
+	for i := 0; i < len(value); i++ {
+		b := value[i]
+		if b == '\\' && i+1 < len(value) {
+			i++
+			switch b = value[i]; b {
+			case 'n':
+				b = '\n'
+			case 'r':
+				b = '\r'
+			}
+		}
+		plain = append(plain, b)
+	}
+	p.scratch = plain
+	return plain
+}
+
+func (p *parser) summary(message []byte) {
+	var s summaryLine
+	s.read(message)
+	if s.id == nil {
+		p.Fail("expected an appId field and those that follow it")
+	}
+	id, ok := p.applicationID(&s.id)
+	if !ok {
+		return
+	}
+	p.Text(id, schemas.AppName, schemas.Final, p.unescape(s.name))
+	p.Name(id, schemas.AppUser, schemas.Final, p.unescape(s.user))
+	p.Name(id, schemas.AppQueue, schemas.Final, p.unescape(s.queue))
+	p.Name(id, schemas.AppType, schemas.Final, p.unescape(s.kind))
+	p.Text(id, schemas.AppTags, schemas.Final, p.unescape(s.tags))
+	p.Text(id, schemas.AppDiagnostics, schemas.Final, p.unescape(s.diagnostics))
+	p.summaryOutcome(id, &s)
+
+	if s.submitTime == nil || string(s.submitTime) == "0" {
+		s.submitTime = s.startTime
+	}
+	p.summaryNumber(id, schemas.AppSubmittedAt, s.submitTime)
+	p.summaryNumber(id, schemas.AppFinishedAt, s.finishTime)
+	p.summaryNumber(id, schemas.AppRMMemorySeconds, s.memorySeconds)
+	p.summaryNumber(id, schemas.AppRMVCoreSeconds, s.vcoreSeconds)
+}
+
+func (p *parser) summaryOutcome(id schemas.ContainerID, s *summaryLine) {
+	if state := schemas.ParseState(string(s.state)); state.Ended() {
+		p.ended(id, state)
+	} else {
+		p.Fail("expected state=FINISHED, FAILED or KILLED")
+	}
+	status := record.FinalStatus(s.finalStatus)
+	if status == "" {
+		p.Fail("expected finalStatus=SUCCEEDED, FAILED, KILLED or UNDEFINED")
+	}
+	p.Word(id, schemas.AppFinalStatus, schemas.Final, status)
+}
+
+func (p *parser) summaryNumber(id schemas.ContainerID, attribute schemas.Attribute, value cursor) {
+	if value == nil {
+		return
+	}
+	switch n, ok := natural(value); {
+	case !ok:
+		p.Fail("expected whole numbers as the summary's times and totals")
+	case n > 0 || !attribute.Preference().IsTime():
+		p.Number(id, attribute, schemas.Final, n)
+	}
+}
