@@ -93,9 +93,9 @@ linters:
 
   exclusions:
     rules:
-      # A deferred close is the clean-up path. Code that writes checks Close where it commits.
+      # A deferred close or removal is the clean-up path. Code that writes checks Close where it commits.
       - linters: [errcheck]
-        source: '^\s*defer .*\.Close\(\)'
+        source: '^\s*defer (.*\.Close\(\)|os\.Remove)'
 
 formatters:
   enable: [gofmt]

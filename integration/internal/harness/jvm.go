@@ -1,0 +1,159 @@
+package harness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+)
+
+const (
+	loopback = "127.0.0.1"
+
+	// These limits only turn a hang into an error, so they allow for a very busy machine.
+	startTimeout = 3 * time.Minute
+	stopTimeout  = time.Minute
+)
+
+// lightJVM trades peak speed for a quick start and few threads, so that many JVMs fit on two cores.
+var lightJVM = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Djava.net.preferIPv4Stack=true"}
+
+// A jvm is one Java process.
+type jvm struct {
+	name   string
+	output string // the file that receives standard output and error
+	cmd    *exec.Cmd
+	exited chan struct{}
+	err    error // valid once exited is closed
+}
+
+func javaCommand(args ...string) *exec.Cmd {
+	return exec.Command("java", slices.Concat(lightJVM, args)...)
+}
+
+// startJVM starts cmd and appends its standard error, and any output not otherwise taken, to a file.
+func startJVM(name, output string, cmd *exec.Cmd) (*jvm, error) {
+	file, err := os.OpenFile(output, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	cmd.Stderr = file
+	if cmd.Stdout == nil {
+		cmd.Stdout = file
+	}
+	cmd.SysProcAttr = childAttributes()
+
+	j := &jvm{name: name, output: output, cmd: cmd, exited: make(chan struct{})}
+	started := make(chan error)
+	go func() {
+		// The parent-death signal follows the thread that forked, so that thread must outlive the child.
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		err := cmd.Start()
+		started <- err
+		if err == nil {
+			j.err = cmd.Wait()
+			close(j.exited)
+		}
+	}()
+	if err := <-started; err != nil {
+		return nil, fmt.Errorf("start %s: %w", name, err)
+	}
+	return j, nil
+}
+
+func (j *jvm) running() bool {
+	if j == nil {
+		return false
+	}
+	select {
+	case <-j.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// stop asks the process to shut down and waits. One that takes too long is killed, and that is an error.
+func (j *jvm) stop() error {
+	if !j.running() {
+		return nil
+	}
+	_ = j.cmd.Process.Signal(syscall.SIGTERM) // fails only if the process has just ended
+	select {
+	case <-j.exited:
+		return nil
+	case <-time.After(stopTimeout):
+		j.kill()
+		return j.failure(fmt.Errorf("killed, as it was still running %s after SIGTERM", stopTimeout))
+	}
+}
+
+func (j *jvm) kill() {
+	if j.running() {
+		_ = j.cmd.Process.Kill() // fails only if the process has just ended
+		<-j.exited
+	}
+}
+
+// await repeats check until it passes, the process ends, ctx is done or startTimeout has gone by.
+func (j *jvm) await(ctx context.Context, check func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	defer cancel()
+	for {
+		err := check(ctx)
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-j.exited:
+			return j.failure(errors.Join(errors.New("the process ended"), j.err))
+		case <-ctx.Done():
+			return j.failure(fmt.Errorf("%w while waiting: %w", ctx.Err(), err))
+		case <-time.After(200 * time.Millisecond):
+		}
+	}
+}
+
+// failure adds the end of the process's output to err, because its folder is about to be removed.
+func (j *jvm) failure(err error) error {
+	return fmt.Errorf("%s: %w\n%s", j.name, err, fileEnd(j.output))
+}
+
+func fileEnd(path string) string {
+	const shown = 4000
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err.Error()
+	}
+	return fmt.Sprintf("%s ends:\n%s", path, text[max(0, len(text)-shown):])
+}
+
+// freeAddresses points each address at a different loopback port that is unused at this moment.
+func freeAddresses(addresses ...*string) error {
+	for _, address := range addresses {
+		listener, err := net.Listen("tcp4", loopback+":0")
+		if err != nil {
+			return err
+		}
+		defer listener.Close() // held until all are chosen, so that none repeats
+		*address = listener.Addr().String()
+	}
+	return nil
+}
+
+// requireFree fails if something already listens on address, which would be mistaken for our server.
+func requireFree(address string) error {
+	listener, err := net.Listen("tcp4", address)
+	if err != nil {
+		return err
+	}
+	return listener.Close()
+}

@@ -1,0 +1,9 @@
+package harness
+
+import "syscall"
+
+// childAttributes ties a child's life to ours. Its own process group keeps a terminal's
+// interrupt from reaching it, so that servers are stopped in order.
+func childAttributes() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL, Setpgid: true}
+}
