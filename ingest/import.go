@@ -1,0 +1,90 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"yarnscope/ingest/internal/oneshot"
+	"yarnscope/ingest/internal/parse"
+	"yarnscope/schemas"
+)
+
+// ImportOptions are the settings of [Scan].
+type ImportOptions struct {
+	Host         string         // the machine that reads, for rejects and sources
+	NodeHost     string         // the NodeManager that wrote the NM logs; empty to take it from each log
+	Zone         *time.Location // of the logs' stamps; nil to infer it
+	FallbackZone *time.Location // where there is nothing to infer from; nil for UTC
+	Stdin        io.Reader      // what the path "-" reads
+}
+
+// ZoneChoice is the time zone of the logs in one folder.
+type ZoneChoice struct {
+	Folder   string
+	Zone     *time.Location // an inferred one has an IANA name, or an offset such as "+08:00"
+	Inferred bool           // false if it is the options' Zone or FallbackZone
+}
+
+// Summary tells what an import read.
+type Summary struct {
+	Files        map[string]int // how many of each format
+	Recognised   int64          // records that were understood
+	Rejected     int64          // records that look like YARN's but cannot be read
+	Skipped      int64          // records of no interest
+	Repaired     int64          // texts in which invalid bytes were replaced
+	Unrecognised []string       // files of no known format
+	Failed       []error        // files that are unreadable or cut off; what came before counts
+}
+
+// Import is a set of files that is ready to be read once.
+type Import struct {
+	set    *oneshot.Set
+	origin parse.Origin
+	zones  []ZoneChoice
+}
+
+// Scan finds the files that paths name, recognises them by content and settles
+// the zone of each log. A path is a file, a folder with all below it, a glob or
+// "-". One that names nothing is an error.
+func Scan(ctx context.Context, paths []string, options ImportOptions) (*Import, error) {
+	set, err := oneshot.Scan(ctx, paths, options.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	folders, err := set.SetZones(ctx, options.Zone, cmp.Or(options.FallbackZone, time.UTC))
+	if err != nil {
+		return nil, errors.Join(err, set.Close())
+	}
+	i := &Import{set: set, origin: parse.Origin{Host: options.Host, NodeHost: options.NodeHost}}
+	for _, folder := range folders {
+		i.zones = append(i.zones, ZoneChoice{Folder: folder.Path, Zone: folder.Zone, Inferred: folder.Inferred})
+	}
+	return i, nil
+}
+
+// Size returns the bytes to be read, as stored. Progress counts up to it.
+func (i *Import) Size() int64 { return i.set.Size() }
+
+// Zones returns the zone of each folder that holds logs, in order of path.
+func (i *Import) Zones() []ZoneChoice { return slices.Clone(i.zones) }
+
+// Read passes all events to emit, roughly in order of time, a batch for each
+// megabyte or so of input. Both callbacks run on the caller's goroutine; emit
+// must not keep the batch, and progress may be nil. Only they and ctx stop the
+// import: a file that fails is named in the summary, and the others are read.
+func (i *Import) Read(ctx context.Context, emit func(*schemas.Batch) error, progress func(bytesDone int64)) (Summary, error) {
+	result, err := i.set.Read(ctx, i.origin, emit, progress)
+	summary := Summary{
+		Files:      map[string]int{},
+		Recognised: result.Recognised, Rejected: result.Rejected, Skipped: result.Skipped, Repaired: result.Repaired,
+		Unrecognised: i.set.Unrecognised, Failed: slices.Concat(i.set.Failed, result.Failed),
+	}
+	for _, file := range i.set.Files {
+		summary.Files[file.Format.Name]++
+	}
+	return summary, errors.Join(err, i.set.Close())
+}

@@ -1,0 +1,84 @@
+package oneshot
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+
+	"yarnscope/ingest/internal/formats"
+)
+
+// content is an open file, decompressed.
+type content struct {
+	io.ReadCloser
+	compressed bool
+	stored     *io.SectionReader
+	file       *os.File // nil for a spool, which stays open
+	identity   fs.FileInfo
+}
+
+// open opens f at an offset, which must be 0 if it is compressed. Reads fail once ctx is done.
+func (f *File) open(ctx context.Context, offset int64) (c *content, err error) {
+	c = &content{}
+	source := f.spool
+	if source == nil {
+		if c.file, err = os.Open(f.Path); err != nil {
+			return nil, err
+		}
+		source = c.file
+	}
+	c.stored = io.NewSectionReader(source, offset, math.MaxInt64-offset)
+	stored := interruptible{ctx.Err, c.stored}
+	c.identity, err = source.Stat()
+	if offset > 0 {
+		c.ReadCloser = io.NopCloser(stored)
+	} else if err == nil {
+		c.ReadCloser, c.compressed, err = formats.Decompress(stored)
+	}
+	if err != nil {
+		c.close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// fill is io.ReadFull, except that io.ErrUnexpectedEOF means only a cut-off file.
+func (c *content) fill(buffer []byte) (filled int, err error) {
+	for filled < len(buffer) && err == nil {
+		var n int
+		n, err = c.Read(buffer[filled:])
+		filled += n
+	}
+	return filled, err
+}
+
+// position returns how far the stored bytes have been read.
+func (c *content) position() int64 {
+	_, start, _ := c.stored.Outer()
+	read, _ := c.stored.Seek(0, io.SeekCurrent)
+	return start + read
+}
+
+// close reports nothing, as the file was only read.
+func (c *content) close() {
+	if c.ReadCloser != nil {
+		_ = c.Close()
+	}
+	if c.file != nil {
+		_ = c.file.Close()
+	}
+}
+
+type interruptible struct {
+	interrupted func() error
+	reader      io.Reader
+}
+
+func (r interruptible) Read(buffer []byte) (int, error) {
+	if err := r.interrupted(); err != nil {
+		return 0, err
+	}
+	return r.reader.Read(buffer)
+}

@@ -1,0 +1,152 @@
+// Package oneshot reads a fixed set of files to their end, roughly in order of
+// time. Open files and buffers are bounded however many files there are, and a
+// file that fails costs only what was not yet read of it.
+package oneshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"yarnscope/ingest/internal/formats"
+)
+
+// StandardInput is the path that stands for standard input.
+const StandardInput = "-"
+
+// finder expands paths into files, each once.
+type finder struct {
+	files  []*File
+	seen   map[string]bool // files and folders, with links resolved
+	failed []error
+}
+
+func (f *finder) addArgument(ctx context.Context, path string, stdin io.Reader) error {
+	if path == StandardInput {
+		if stdin == nil {
+			return errors.New("there is no standard input to read")
+		}
+		return f.addStream(ctx, path, stdin)
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	info, err := os.Stat(absolute)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return f.addGlob(ctx, path)
+	case err != nil:
+		return err
+	case info.IsDir() || info.Mode().IsRegular():
+		f.add(ctx, absolute, resolve(absolute), info)
+		return nil
+	}
+	pipe, err := os.Open(absolute)
+	if err != nil {
+		return err
+	}
+	defer pipe.Close()
+	return f.addStream(ctx, absolute, pipe)
+}
+
+func (f *finder) addGlob(ctx context.Context, pattern string) error {
+	matches, err := filepath.Glob(pattern)
+	if err != nil {
+		return fmt.Errorf("%s: %w", pattern, err)
+	}
+	if len(matches) == 0 {
+		return fmt.Errorf("%s: %w", pattern, fs.ErrNotExist)
+	}
+	for _, match := range matches {
+		absolute, err := filepath.Abs(match)
+		if err != nil {
+			return err
+		}
+		f.addFound(ctx, absolute, resolve(absolute))
+	}
+	return nil
+}
+
+// addFound adds what the user did not name, unless it is scratch or a lake.
+func (f *finder) addFound(ctx context.Context, path, resolved string) {
+	if formats.Ignored(path) {
+		return
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		f.failed = append(f.failed, err)
+		return
+	}
+	if info.IsDir() {
+		if _, err := os.Stat(filepath.Join(path, "lake.json")); err == nil {
+			return
+		}
+	}
+	f.add(ctx, path, resolved, info)
+}
+
+func (f *finder) add(ctx context.Context, path, resolved string, info fs.FileInfo) {
+	if f.seen[resolved] || ctx.Err() != nil {
+		return
+	}
+	f.seen[resolved] = true
+	if info.Mode().IsRegular() {
+		f.files = append(f.files, &File{Path: path, size: info.Size()})
+	}
+	if !info.IsDir() {
+		return
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		f.failed = append(f.failed, err)
+	}
+	for _, entry := range entries {
+		target := filepath.Join(resolved, entry.Name())
+		if entry.Type()&fs.ModeSymlink != 0 {
+			target = resolve(target)
+		}
+		f.addFound(ctx, filepath.Join(path, entry.Name()), target)
+	}
+}
+
+func resolve(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// addStream copies a pipe to a nameless temporary file, since it is read more than once.
+func (f *finder) addStream(ctx context.Context, name string, stream io.Reader) error {
+	spool, err := os.CreateTemp("", "yarnscope-import-")
+	if err != nil {
+		return fmt.Errorf("copying %s: %w; set TMPDIR to a folder with room", name, err)
+	}
+	file := &File{Path: name, spool: spool}
+	f.files = append(f.files, file)
+	if err := os.Remove(spool.Name()); err != nil {
+		return err
+	}
+	// A read of a terminal or pipe cannot be interrupted, so on cancellation the
+	// copy is left to fail at its next write.
+	copied := make(chan error, 1)
+	go func() {
+		var err error
+		file.size, err = io.Copy(struct{ io.Writer }{spool}, stream)
+		copied <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case err := <-copied:
+		if err != nil {
+			return fmt.Errorf("copying %s to %s: %w", name, os.TempDir(), err)
+		}
+		return nil
+	}
+}

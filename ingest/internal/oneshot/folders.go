@@ -1,0 +1,124 @@
+package oneshot
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"yarnscope/ingest/internal/zones"
+)
+
+// Folder is the logs that lie side by side, and so share a zone.
+type Folder struct {
+	Path     string
+	Zone     *time.Location
+	Inferred bool
+
+	logs         []*File
+	observations []zones.Observation
+}
+
+// SetZones gives every log a zone: given, or if that is nil what summaries
+// show, or else fallback. It returns the folders that hold logs, by path.
+func (s *Set) SetZones(ctx context.Context, given, fallback *time.Location) ([]*Folder, error) {
+	folders := s.folders()
+	if given == nil {
+		if err := infer(ctx, folders); err != nil {
+			return nil, err
+		}
+		given = fallback
+	}
+	for _, folder := range folders {
+		if folder.Inferred = folder.Zone != nil; !folder.Inferred {
+			folder.Zone = given
+		}
+		for _, log := range folder.logs {
+			log.Zone = folder.Zone
+		}
+	}
+	return folders, nil
+}
+
+func (s *Set) folders() []*Folder {
+	logs := map[string][]*File{}
+	for _, file := range s.Files {
+		if !file.isLog() {
+			continue
+		}
+		path := filepath.Dir(file.Path)
+		if file.spool != nil {
+			path = file.Path
+		}
+		logs[path] = append(logs[path], file)
+	}
+	var folders []*Folder
+	for _, path := range slices.Sorted(maps.Keys(logs)) {
+		folders = append(folders, &Folder{Path: path, logs: logs[path]})
+	}
+	return folders
+}
+
+func infer(ctx context.Context, folders []*Folder) error {
+	// Logs that begin as an NM's are the bulk, and have summaries only if an RM's was appended.
+	all, err := observe(ctx, folders, func(log *File) bool { return !log.onlyNodeManager })
+	if err == nil && len(all) == 0 {
+		all, err = observe(ctx, folders, func(log *File) bool { return log.onlyNodeManager })
+	}
+	if err != nil {
+		return err
+	}
+	var agreed *time.Location
+	for _, folder := range folders {
+		if len(folder.observations) == 0 {
+			continue
+		}
+		if folder.Zone = zones.Fit(folder.observations); folder.Zone == nil {
+			return fmt.Errorf("%s: no one time zone explains the application summaries in these logs; "+
+				"name it with --timezone, or keep each cluster's logs in a folder of their own", folder.Path)
+		}
+		if agreed == nil && zones.Explains(folder.Zone, all) {
+			agreed = folder.Zone
+		}
+	}
+	for _, folder := range folders {
+		if folder.Zone == nil {
+			folder.Zone = agreed
+		}
+	}
+	return nil
+}
+
+// observe sets each folder's observations from the chosen logs, and returns them all.
+func observe(ctx context.Context, folders []*Folder, chosen func(*File) bool) (all []zones.Observation, err error) {
+	type job struct {
+		folder *Folder
+		log    *File
+		found  []zones.Observation
+	}
+	var jobs []job
+	for _, folder := range folders {
+		for _, log := range folder.logs {
+			if chosen(log) {
+				jobs = append(jobs, job{folder: folder, log: log})
+			}
+		}
+	}
+	err = inParallel(ctx, len(jobs), func(i int) {
+		// A file that fails here fails again, and is reported, when it is read.
+		if content, err := jobs[i].log.open(ctx, 0); err == nil {
+			jobs[i].found, _ = zones.Observe(content)
+			content.close()
+		}
+	})
+	for _, job := range jobs {
+		job.folder.observations = append(job.folder.observations, job.found...)
+	}
+	for _, folder := range folders {
+		folder.observations = zones.WithoutRepeats(folder.observations)
+		all = append(all, folder.observations...)
+	}
+	return all, err
+}

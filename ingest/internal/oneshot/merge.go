@@ -1,0 +1,205 @@
+package oneshot
+
+import (
+	"cmp"
+	"container/heap"
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"time"
+
+	"yarnscope/ingest/internal/parse"
+	"yarnscope/schemas"
+)
+
+const (
+	batchInput = 1 << 20
+	// Many logs each cover much time in few bytes, so their chunks share roundInput.
+	roundInput = 32 << 20
+	leastChunk = 32 << 10
+	// maxKeptOpen bounds descriptors and decompressors. Beyond it a plain file is
+	// reopened for each chunk, and a compressed one is read without a break.
+	maxKeptOpen = 64
+)
+
+// Result is what a Read met.
+type Result struct {
+	parse.Counts
+	Failed []error
+}
+
+type merge struct {
+	origin    parse.Origin
+	emit      func(*schemas.Batch) error
+	progress  func(int64)
+	chunkSize int
+	few       bool // every stream can keep its file open
+
+	queue    queue
+	parsing  int // chunks started and not yet taken
+	keptOpen int
+	spare    []*chunk
+
+	gathered      schemas.Batch
+	gatheredInput int
+	done          int64
+	sources       map[string]*schemas.Source
+	result        Result
+}
+
+// Read emits the events of all files, and last their Sources. The origin gives the hosts.
+func (s *Set) Read(ctx context.Context, origin parse.Origin, emit func(*schemas.Batch) error, progress func(int64)) (Result, error) {
+	m := merge{origin: origin, emit: emit, progress: progress, queue: streamsOf(s.Files), sources: map[string]*schemas.Source{}}
+	interleaved := 0
+	for _, stream := range m.queue {
+		if !stream.together {
+			interleaved++
+		}
+	}
+	m.chunkSize = min(batchInput, max(leastChunk, roundInput/max(1, interleaved)))
+	m.few = interleaved <= maxKeptOpen
+	heap.Init(&m.queue)
+	err := m.run(ctx)
+	for _, stream := range m.queue {
+		if stream.ahead != nil {
+			<-stream.ahead
+		}
+		stream.closeFile()
+	}
+	return m.result, err
+}
+
+func (m *merge) run(ctx context.Context) error {
+	m.parseAhead(ctx)
+	for len(m.queue) > 0 {
+		c := m.take()
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		m.parseAhead(ctx)
+		if err := m.deliver(c); err != nil {
+			return err
+		}
+		c.batch.Reset()
+		m.spare = append(m.spare, &chunk{buffer: c.buffer, batch: c.batch})
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.sources)) {
+		m.sources[name].ReportedAt = schemas.MillisOf(time.Now())
+		m.gathered.Sources = append(m.gathered.Sources, *m.sources[name])
+	}
+	return m.flush(&m.gathered)
+}
+
+// parseAhead starts the next chunk of the earliest stream, and of others near the top of the heap.
+func (m *merge) parseAhead(ctx context.Context) {
+	limit := min(runtime.GOMAXPROCS(0), 8) + 1
+	for i, s := range m.queue[:min(limit, len(m.queue))] {
+		if s.ahead != nil || i > 0 && m.parsing >= limit {
+			continue
+		}
+		if compressed := s.files[0].compressed; !s.keepsOpen && !s.together && (m.few || compressed) {
+			if s.keepsOpen = m.keptOpen < maxKeptOpen; s.keepsOpen {
+				m.keptOpen++
+			}
+			s.together = !s.keepsOpen
+		}
+		if m.sources[s.source] == nil {
+			m.sources[s.source] = &schemas.Source{Host: storable(m.origin.Host), Name: storable(s.source), Format: s.files[0].Format.Name}
+		}
+		c := new(chunk)
+		if last := len(m.spare) - 1; last >= 0 {
+			c, m.spare = m.spare[last], m.spare[:last]
+		}
+		s.ahead = make(chan *chunk, 1)
+		m.parsing++
+		go func() {
+			s.fill(ctx, c, m.chunkSize, m.origin)
+			s.ahead <- c
+		}()
+	}
+}
+
+// take waits for the earliest stream's chunk, and moves the stream to its next place.
+func (m *merge) take() *chunk {
+	s := m.queue[0]
+	c := <-s.ahead
+	s.ahead = nil
+	m.parsing--
+
+	add(&m.result.Counts, c.counts)
+	m.result.Failed = append(m.result.Failed, c.failed...)
+	source := m.sources[s.source]
+	source.LastEventAt = max(source.LastEventAt, c.lastAt)
+	if len(c.failed) > 0 {
+		source.Problem = storable(c.failed[0].Error())
+	}
+
+	switch {
+	case len(s.files) == 0:
+		heap.Pop(&m.queue)
+		if s.keepsOpen {
+			m.keptOpen--
+		}
+	case !s.together:
+		s.at = max(s.at, c.lastAt)
+		heap.Fix(&m.queue, 0)
+	}
+	return c
+}
+
+// deliver emits a full chunk as it is, and gathers small ones.
+func (m *merge) deliver(c *chunk) error {
+	if c.parsed >= batchInput {
+		if err := m.flush(&m.gathered); err != nil {
+			return err
+		}
+		m.done += c.stored
+		return m.flush(&c.batch)
+	}
+	m.done += c.stored
+	c.batch.Route([]*schemas.Batch{&m.gathered})
+	if m.gatheredInput += c.parsed; m.gatheredInput < batchInput {
+		return nil
+	}
+	return m.flush(&m.gathered)
+}
+
+func (m *merge) flush(batch *schemas.Batch) error {
+	if batch.Len() > 0 {
+		if err := m.emit(batch); err != nil {
+			return err
+		}
+	}
+	batch.Reset()
+	m.gatheredInput = 0
+	if m.progress != nil {
+		m.progress(m.done)
+	}
+	return nil
+}
+
+func storable(text string) string {
+	clean, _ := schemas.CleanText(text, schemas.MaxText)
+	return clean
+}
+
+// queue is a heap of streams, the earliest first.
+type queue []*stream
+
+func (q *queue) Len() int { return len(*q) }
+
+func (q *queue) Less(i, j int) bool {
+	a, b := (*q)[i], (*q)[j]
+	return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.order, b.order)) < 0
+}
+
+func (q *queue) Swap(i, j int) { (*q)[i], (*q)[j] = (*q)[j], (*q)[i] }
+
+func (q *queue) Push(any) { panic("streams only leave the queue") }
+
+func (q *queue) Pop() any {
+	last := (*q)[len(*q)-1]
+	*q = (*q)[:len(*q)-1]
+	return last
+}

@@ -1,0 +1,180 @@
+package oneshot
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"yarnscope/ingest/internal/parse"
+	"yarnscope/schemas"
+)
+
+// stream is what is read in order: one file, or one application's files in a timeline tree.
+type stream struct {
+	files  []*File // yet to finish
+	source string
+	at     schemas.Millis // where the merge places its next chunk
+	order  int            // settles ties
+	// together keeps at fixed, so that the rest of the stream is read without a break.
+	together bool
+	// keepsOpen is whether it holds one of the descriptors that outlast a chunk.
+	keepsOpen bool
+	ahead     chan *chunk // delivers the chunk being parsed, or is nil
+
+	progress // within files[0]
+}
+
+type progress struct {
+	parser   parse.Parser
+	content  *content
+	identity fs.FileInfo
+	offset   int64  // of pending, after decompression
+	pending  []byte // the beginning of a record
+	reported int64  // stored bytes
+}
+
+// chunk is the result of one turn of a stream.
+type chunk struct {
+	buffer []byte
+	batch  schemas.Batch
+	parsed int   // bytes, after decompression
+	stored int64 // bytes, as Size counts them
+	lastAt schemas.Millis
+	counts parse.Counts
+	failed []error
+}
+
+func streamsOf(files []*File) []*stream {
+	var streams []*stream
+	byApplication := map[string]*stream{}
+	for _, file := range files {
+		folder, tree := placeInTree(file)
+		s := byApplication[folder]
+		if s == nil {
+			s = &stream{source: tree, order: len(streams), together: folder != ""}
+			streams = append(streams, s)
+			if s.together {
+				byApplication[folder] = s
+			}
+		}
+		s.files = append(s.files, file)
+		if at := file.start(); at != 0 && (s.at == 0 || at < s.at) {
+			s.at = at
+		}
+	}
+	return streams
+}
+
+// placeInTree returns the folder of a .thist file's application and the root of its
+// tree. Any other file is a source of its own, in no folder.
+func placeInTree(file *File) (application, source string) {
+	if filepath.Ext(file.Path) != ".thist" {
+		return "", file.Path
+	}
+	// ROOT/entities/CLUSTER/USER/FLOW/VERSION/RUN/APPLICATION/TYPE/ID.thist
+	const applicationDepth = 6
+	application = filepath.Dir(filepath.Dir(file.Path))
+	if _, length := schemas.ScanApplicationID(filepath.Base(application)); length == 0 {
+		return "", filepath.Dir(file.Path)
+	}
+	entities := application
+	for range applicationDepth {
+		entities = filepath.Dir(entities)
+	}
+	if filepath.Base(entities) != "entities" {
+		return application, filepath.Dir(application)
+	}
+	return application, filepath.Dir(entities)
+}
+
+func (f *File) start() schemas.Millis {
+	if f.Zone == nil || f.firstAt == 0 {
+		return f.firstAt
+	}
+	_, offset := f.firstAt.Time().In(f.Zone).Zone()
+	return f.firstAt - schemas.Millis(offset)*schemas.Millis(time.Second/time.Millisecond)
+}
+
+// fill parses about size bytes into c.
+func (s *stream) fill(ctx context.Context, c *chunk, size int, origin parse.Origin) {
+	for len(s.files) > 0 && c.parsed < size {
+		file := s.files[0]
+		if s.parser == nil {
+			origin.Path, origin.Zone = file.Path, file.Zone
+			s.parser = file.Format.New(origin, parse.Context{})
+		}
+		err := s.advance(ctx, c, size)
+		c.lastAt = max(c.lastAt, s.parser.Context().LastAt)
+		if err == nil {
+			continue
+		}
+		if !errors.Is(err, io.EOF) {
+			c.failed = append(c.failed, file.explain(err))
+		}
+		c.stored += file.size - s.reported
+		add(&c.counts, s.parser.Counts())
+		s.closeFile()
+		s.files, s.progress = s.files[1:], progress{}
+	}
+	if !s.keepsOpen && len(s.files) > 0 && !s.files[0].compressed {
+		s.closeFile()
+	}
+}
+
+// advance parses the next bytes of the current file. Any error ends the file.
+func (s *stream) advance(ctx context.Context, c *chunk, size int) error {
+	if err := s.openFile(ctx); err != nil {
+		return err
+	}
+	held := len(s.pending)
+	c.buffer = slices.Grow(append(c.buffer[:0], s.pending...), max(size, held))
+	n, err := s.content.fill(c.buffer[held : held+max(size, held)])
+	data := c.buffer[:held+n]
+
+	ending := parse.More
+	if errors.Is(err, io.EOF) {
+		ending = parse.End
+	} else if err != nil {
+		ending = parse.Pause // a line cut short must not pass for a whole one
+	}
+	consumed := s.parser.Parse(data, s.offset, ending, &c.batch)
+	s.offset += int64(consumed)
+	s.pending = append(s.pending[:0], data[consumed:]...)
+
+	position := min(s.content.position(), s.files[0].size)
+	c.parsed, c.stored, s.reported = c.parsed+n, c.stored+position-s.reported, position
+	return err
+}
+
+func (s *stream) openFile(ctx context.Context) (err error) {
+	if s.content != nil {
+		return nil
+	}
+	if s.content, err = s.files[0].open(ctx, s.offset+int64(len(s.pending))); err != nil {
+		return err
+	}
+	if s.identity != nil && !os.SameFile(s.identity, s.content.identity) {
+		return errors.New("rotated while it was being read; import its folder again")
+	}
+	s.identity = s.content.identity
+	return nil
+}
+
+func (s *stream) closeFile() {
+	if s.content != nil {
+		s.content.close()
+		s.content = nil
+	}
+}
+
+func add(total *parse.Counts, more parse.Counts) {
+	total.Recognised += more.Recognised
+	total.Skipped += more.Skipped
+	total.Rejected += more.Rejected
+	total.Repaired += more.Repaired
+}
