@@ -1,0 +1,74 @@
+package perf
+
+import "yarnscope/schemas"
+
+// Wait is one interval that a thread spent off the CPU.
+type Wait struct {
+	Task               // as of the moment that it ran again
+	Kind        string // schemas.StackBlocked or schemas.StackPreempted
+	Frames      []byte // where it stopped; empty if perf lost that sample
+	Nanoseconds int64
+}
+
+// OffCPU derives waits from a recording made with
+// `perf record -e context-switches -c 1 -g --switch-events` and printed with
+// `perf script --show-switch-events`. Blocked time includes the wait for a CPU
+// after waking, and a wait that has not ended is not counted. The zero value is
+// ready for a [Handler]'s samples and switches.
+type OffCPU struct {
+	threads map[int64]*stoppedThread
+}
+
+type stoppedThread struct {
+	frames []byte
+	kind   string // empty while it runs
+	since  int64
+}
+
+// Sample notes where a thread is about to stop. Other events are ignored.
+func (o *OffCPU) Sample(s *Sample) {
+	if len(s.Event) == 0 || string(s.Event) == "cs" || hasPrefix(s.Event, "cs:") ||
+		hasPrefix(s.Event, "context-switches") || hasPrefix(s.Event, "sched:sched_switch") {
+		thread := o.thread(s.TID)
+		thread.frames, thread.kind = append(thread.frames[:0], s.Frames...), ""
+	}
+}
+
+// Switch returns the wait that s ends, if any. It is valid until the next call.
+func (o *OffCPU) Switch(s *Switch) (Wait, bool) {
+	// Every CPU's idle task is thread 0, and exiting threads have no id.
+	if s.TID <= 0 {
+		return Wait{}, false
+	}
+	thread := o.thread(s.TID)
+	switch s.Direction {
+	case Blocked:
+		thread.kind, thread.since = schemas.StackBlocked, s.Clock
+	case Preempted:
+		thread.kind, thread.since = schemas.StackPreempted, s.Clock
+	case SwitchedIn:
+		wait := Wait{Task: s.Task, Kind: thread.kind, Frames: thread.frames, Nanoseconds: s.Clock - thread.since}
+		thread.frames, thread.kind = thread.frames[:0], ""
+		return wait, wait.Kind != "" && wait.Nanoseconds >= 0
+	}
+	return Wait{}, false
+}
+
+// Reset forgets the waits that have begun. Call it when records were lost, since
+// a lost pair of switches would make two waits and the work between look like one.
+func (o *OffCPU) Reset() { clear(o.threads) }
+
+// Forget frees what is kept for a thread that has exited.
+func (o *OffCPU) Forget(tid int64) { delete(o.threads, tid) }
+
+func (o *OffCPU) thread(tid int64) *stoppedThread {
+	thread := o.threads[tid]
+	if thread == nil {
+		if o.threads == nil {
+			o.threads = map[int64]*stoppedThread{}
+		}
+		thread = &stoppedThread{}
+		o.threads[tid] = thread
+	}
+	return thread
+}
