@@ -1,0 +1,141 @@
+package flame
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+)
+
+// Difference is two profiles to compare. Frames are matched by [Function], so the
+// two may come from different JVMs or profilers.
+type Difference struct {
+	Before, After *Profile
+	// Normalize scales Before to the total of After, to compare shares in place of
+	// amounts. Without it, the two must have the same unit.
+	Normalize bool
+}
+
+// WriteFolded writes STACK BEFORE AFTER for every stack of either profile.
+func (d Difference) WriteFolded(w io.Writer) error {
+	before, after, err := d.aligned()
+	if err != nil {
+		return err
+	}
+	return writeFolded(w, stacksOfEither(before, after), before, after)
+}
+
+// WriteSVG writes a differential flame graph. Each stack is as wide as the larger
+// of its two weights, so those that disappeared are drawn too, in a colour of
+// their own. Other frames are red where their own weight grew, blue where it fell.
+func (d Difference) WriteSVG(w io.Writer, options Options) error {
+	before, after, err := d.aligned()
+	if err != nil {
+		return err
+	}
+	var stacks []weightedStack
+	for _, stack := range stacksOfEither(before, after) {
+		was, is := before.weights[stack], after.weights[stack]
+		stacks = append(stacks, weightedStack{frames: stack, amount: amount{max(was, is), was, is}})
+	}
+	options.Title = cmp.Or(options.Title, "Differential flame graph")
+	g, err := newGraph(stacks, options)
+	if err != nil {
+		return err
+	}
+	g.differential = true
+	g.summary = formatWeight(d.Before.Total(), d.Before.unit()) + " before"
+	if d.Normalize {
+		g.summary += " (scaled to match)"
+	}
+	g.summary += ", " + formatWeight(after.Total(), after.unit()) + " after · a stack's width is the larger of the two"
+	g.legend = []legendEntry{{"grew", growth.to}, {"same", neutral}, {"fell", shrinkage.to}, {"disappeared", vanished}}
+	g.paint = changePainter(g)
+	g.describe = func(b *box) string { return describeChange(b, after.unit(), g.Reverse) }
+	return g.write(w)
+}
+
+func (d Difference) aligned() (before, after *Profile, err error) {
+	if !d.Normalize && d.Before.unit() != d.After.unit() {
+		return nil, nil, fmt.Errorf("cannot compare %s with %s: normalise the profiles to compare their shares", d.Before.unit(), d.After.unit())
+	}
+	functions := map[string]string{}
+	byFunction := func(frames []string) []string {
+		for i, frame := range frames {
+			function, known := functions[frame]
+			if !known {
+				function = Function(frame)
+				functions[frame] = function
+			}
+			frames[i] = function
+		}
+		return frames
+	}
+	before, after = d.Before.rewrite(byFunction), d.After.rewrite(byFunction)
+	if from, to := before.Total(), after.Total(); d.Normalize && to > 0 {
+		for stack, weight := range before.weights {
+			before.weights[stack] = weight * to / from
+		}
+	}
+	return before, after, nil
+}
+
+func stacksOfEither(a, b *Profile) []string {
+	stacks := append(a.sortedStacks(), b.sortedStacks()...)
+	slices.Sort(stacks)
+	return slices.Compact(stacks)
+}
+
+// roundingError is the share by which scaling may alter a weight that did not change.
+const roundingError = 1e-9
+
+func changePainter(g *graph) func(*box) colour {
+	change := func(b *box) float64 {
+		if g.Reverse { // a function's own weight is now that of a whole box at the base
+			return b.total.after - b.total.before
+		}
+		return b.own.after - b.own.before
+	}
+	var largest float64
+	for i := 1; i < len(g.boxes); i++ {
+		largest = max(largest, math.Abs(change(&g.boxes[i])))
+	}
+	return func(b *box) colour {
+		switch delta := change(b); {
+		case b.total.after == 0:
+			return vanished
+		case math.Abs(delta) <= b.total.width*roundingError:
+			return neutral
+		case delta > 0:
+			return growth.at(delta / largest)
+		default:
+			return shrinkage.at(-delta / largest)
+		}
+	}
+}
+
+func describeChange(b *box, unit string, reversed bool) string {
+	was, is := b.total.before, b.total.after
+	switch {
+	case is == 0:
+		return "disappeared; was " + formatWeight(was, unit)
+	case was == 0:
+		return "new; " + formatWeight(is, unit)
+	}
+	if math.Abs(is-was) <= was*roundingError && math.Abs(b.own.after-b.own.before) <= was*roundingError {
+		return formatWeight(is, unit) + ", unchanged"
+	}
+	text := formatWeight(was, unit) + " → " + formatWeight(is, unit) + ", " + sign(is-was) + formatShare(math.Abs(is-was), was)
+	if own := b.own.after - b.own.before; math.Abs(own) > was*roundingError && !reversed {
+		text += "; own " + sign(own) + formatWeight(math.Abs(own), unit)
+	}
+	return text
+}
+
+func sign(change float64) string {
+	if change < 0 {
+		return "−"
+	}
+	return "+"
+}

@@ -1,0 +1,78 @@
+package flame
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"yarnscope/schemas"
+)
+
+var markup = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;")
+
+// escape makes any bytes safe as the text of an element or a quoted attribute.
+func escape(text string) string { return markup.Replace(printable(text)) }
+
+var timeUnits = []struct {
+	name string
+	size time.Duration
+}{{" h", time.Hour}, {" min", time.Minute}, {" s", time.Second}, {" ms", time.Millisecond}, {" µs", time.Microsecond}}
+
+// formatWeight writes a weight that is not negative, such as 1,234 samples or 1.5 s.
+func formatWeight(weight float64, unit string) string {
+	switch {
+	case unit == schemas.Nanoseconds:
+		for _, u := range timeUnits {
+			if weight >= float64(u.size) {
+				return formatNumber(weight/float64(u.size)) + u.name
+			}
+		}
+		unit = "ns"
+	case unit == "samples" && weight == 1:
+		unit = "sample"
+	}
+	return formatNumber(weight) + " " + unit
+}
+
+func formatNumber(value float64) string {
+	whole, fraction, _ := strings.Cut(string(appendRounded(nil, value)), ".")
+	for i := len(whole) - 3; i > 0; i -= 3 {
+		whole = whole[:i] + "," + whole[i:]
+	}
+	if fraction != "" {
+		return whole + "." + fraction
+	}
+	return whole
+}
+
+// appendRounded appends a value with at most two decimals.
+func appendRounded(text []byte, value float64) []byte {
+	return strconv.AppendFloat(text, math.Round(value*100)/100, 'f', -1, 64)
+}
+
+func formatShare(part, whole float64) string {
+	return string(append(appendRounded(nil, 100*part/whole), '%'))
+}
+
+// fitLabel returns what fits in a box. The script does the same after a zoom.
+func fitLabel(name, short string, pixels float64) string {
+	room := int((pixels - 2*labelPadding) / characterWidth)
+	switch {
+	case room < 3:
+		return ""
+	case utf8.RuneCountInString(name) <= room:
+		return name
+	case utf8.RuneCountInString(short) <= room:
+		return short
+	}
+	// Of a Java name, the method tells more than the start of the class.
+	if name != short {
+		short = short[strings.LastIndexByte(short, '.')+1:]
+	}
+	if letters := []rune(short); len(letters) > room {
+		return string(letters[:room-1]) + "…"
+	}
+	return short
+}
