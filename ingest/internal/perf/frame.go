@@ -1,14 +1,10 @@
 package perf
 
-import (
-	"bytes"
-
-	"yarnscope/schemas"
-)
+import "bytes"
 
 const unknown = "[unknown]"
 
-var unknownModule = []byte(unknown)
+var unknownBytes = []byte(unknown)
 
 // frame is a line of a call graph: ADDRESS SYMBOL[+0xOFFSET] (MODULE).
 type frame struct {
@@ -16,16 +12,18 @@ type frame struct {
 	address     uint64
 	symbol      []byte
 	module      []byte
+	hasModule   bool
 }
 
 func parseFrame(line []byte) (f frame, ok bool) {
 	text, module, hasModule := cutParenthesised(line)
+	f.hasModule = hasModule
 	f.addressText, f.symbol = firstWord(trimLeft(text))
 	f.module = bytes.TrimSuffix(module, []byte(" (deleted)"))
 	f.address, ok = parseHex(f.addressText)
 	if !hasModule {
 		// Perf prints none if not asked to, or for an inlined frame with -F +srcline.
-		f.module = unknownModule
+		f.module = unknownBytes
 		ok = ok && line[0] == '\t' && len(f.symbol) > 0
 	}
 	if plus := bytes.LastIndexByte(f.symbol, '+'); plus >= 0 && hasPrefix(f.symbol[plus:], "+0x") {
@@ -78,99 +76,4 @@ func (f *frame) jitPID() (int64, bool) {
 
 func (f *frame) inKernel() bool {
 	return (hasPrefix(f.module, "[") || hasSuffix(f.module, "vmlinux")) && !bytes.Contains(f.module, []byte("unknown"))
-}
-
-// cacheBudget bounds the bytes of remembered names. When it is spent the cache
-// starts afresh, which costs little because the hot frames return at once.
-const (
-	cacheBudget        = 8 << 20
-	cacheEntryOverhead = 48
-)
-
-// namer turns frame lines into the names of folded text. A profile repeats few
-// lines very many times, so names are remembered by raw line.
-type namer struct {
-	options    Options
-	javaNames  map[string]string // a line is named differently in a thread called java
-	otherNames map[string]string
-	cacheBytes int
-	scratch    []byte
-
-	// Of the sample being read.
-	names map[string]string
-	java  bool
-	pid   int64
-}
-
-func newNamer(options Options) namer {
-	return namer{options: options, javaNames: map[string]string{}, otherNames: map[string]string{}}
-}
-
-func (n *namer) begin(task *Task) {
-	n.pid, n.java, n.names = task.PID, hasPrefix(task.Thread, "java"), n.otherNames
-	if n.java {
-		n.names = n.javaNames
-	}
-}
-
-func (n *namer) recall(line []byte) (string, bool) {
-	name, ok := n.names[string(line)]
-	return name, ok
-}
-
-// lone names the frame that ends a header, if that is what the text is. It may
-// be a tracepoint's payload instead.
-func (n *namer) lone(text []byte) string {
-	if !hasSuffix(text, ")") || IsHeader(text) {
-		return ""
-	}
-	name, ok := n.recall(text)
-	if !ok {
-		name, _ = n.learn(text)
-	}
-	return name
-}
-
-// learn names a line. The name is empty for a frame that folded text leaves out,
-// and holds semicolons for a chain of inlined calls.
-func (n *namer) learn(line []byte) (name string, isFrame bool) {
-	f, ok := parseFrame(line)
-	if !ok {
-		return "", false
-	}
-	lasting := !n.resolve(&f)
-	n.scratch = n.appendChain(n.scratch[:0], &f)
-	name = string(n.scratch)
-	if lasting {
-		n.remember(line, name)
-	}
-	return name, true
-}
-
-// resolve reports whether the frame is one for Options.Resolve to name.
-func (n *namer) resolve(f *frame) bool {
-	if n.options.Resolve == nil || string(f.symbol) != unknown {
-		return false
-	}
-	pid, isJIT := f.jitPID()
-	if !isJIT {
-		return false
-	}
-	if n.pid != schemas.Absent {
-		pid = n.pid // the map is named for the pid within the process's own namespace
-	}
-	if symbol, found := n.options.Resolve(pid, f.address); found {
-		f.symbol = symbol
-	}
-	return true
-}
-
-func (n *namer) remember(line []byte, name string) {
-	if n.cacheBytes > cacheBudget {
-		clear(n.javaNames)
-		clear(n.otherNames)
-		n.cacheBytes = 0
-	}
-	n.names[string(line)] = name
-	n.cacheBytes += len(line) + len(name) + cacheEntryOverhead
 }

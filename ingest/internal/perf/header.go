@@ -96,11 +96,16 @@ func (h *header) parseEvent(text []byte) {
 const periodWidth = 11
 
 func (h *header) parseUntimed(line []byte) bool {
+	// Without a call graph, a frame follows the event.
+	var rest []byte
+	if colon := bytes.Index(line, []byte(": ")); colon >= 0 && hasSuffix(line, ")") && afterAddress(line[colon+1:]) != nil {
+		line, rest = line[:colon+1], trimLeft(line[colon+1:])
+	}
 	before, event := lastWord(line)
 	if len(event) < 2 || !hasSuffix(event, ":") {
 		return false
 	}
-	h.Clock, h.event = schemas.Absent, event[:len(event)-1]
+	h.Clock, h.event, h.rest = schemas.Absent, event[:len(event)-1], rest
 	// Only padding tells `Worker 7 4101 cycles:` from a tid followed by a period.
 	task, word := lastWord(before)
 	if period, ok := parseDecimal(word); ok {

@@ -3,7 +3,7 @@
 //
 // The same bytes give the same samples however they are cut into reads, and a
 // line that cannot be read is reported and costs no other line. The only limit is
-// [MaxRecord]. Parsing allocates for a frame's first appearance and nothing else.
+// [MaxRecord]. Parsing allocates only to name a frame that it has not cached.
 package perf
 
 import (
@@ -151,15 +151,10 @@ func (p *Parser) readSample(h *header, data []byte, size int, final bool) (int, 
 
 // readFrame adds a line to the sample, or returns false if the line ends it.
 func (p *Parser) readFrame(line []byte, index int64, offset int) bool {
-	name, ok := p.namer.recall(line)
-	if !ok {
-		var next header
-		if classify(line, &next) != otherLine {
-			return false
-		}
-		name, ok = p.namer.learn(line)
+	if !hasPrefix(line, "\t") && classify(line, new(header)) != otherLine {
+		return false
 	}
-	switch {
+	switch name, ok := p.namer.name(line); {
 	case name != "":
 		p.leafFirst = append(p.leafFirst, name)
 	case !ok && !isSourceLine(line):
@@ -175,7 +170,7 @@ func (p *Parser) emitSample(h *header) {
 	clear(p.damage)
 	if len(p.leafFirst) == 0 {
 		// Without a call graph, the only frame is on the header's line.
-		if name := p.namer.lone(h.rest); name != "" {
+		if name, _ := p.namer.name(h.rest); name != "" {
 			p.leafFirst = append(p.leafFirst, name)
 		}
 	}

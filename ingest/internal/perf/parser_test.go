@@ -70,8 +70,9 @@ var variants = []struct {
 	},
 	{
 		name: "one-line samples and tracepoints, with CRLF",
-		text: "   sh 5 1.5:  1 cycles:u:  7fa6 start+0x4 (/lib/ld.so)\r\n   sh 5 [000] 2.5: sched:sched_switch: prev_pid=5 ==> next=a (b)\r\n",
-		want: []string{"sh|-1/5|1500000000|0|1 cycles:u|start", "sh|-1/5|2500000000|0|0 sched:sched_switch|"},
+		text: "   sh 5 1.5:  1 cycles:u:  7fa6 start+0x4 (/lib/ld.so)\r\n   sh 5 [000] 2.5: sched:sched_switch: prev_pid=5 ==> next=a (b)\r\n" +
+			"   sh 5 cycles:  7fa6 start (/lib/ld.so)\r\n",
+		want: []string{"sh|-1/5|1500000000|0|1 cycles:u|start", "sh|-1/5|2500000000|0|0 sched:sched_switch|", "sh|-1/5|-1|0|0 cycles|start"},
 	},
 	{
 		name: "side-band records",
@@ -92,9 +93,9 @@ var variants = []struct {
 	{
 		name: "names and marks",
 		text: "w 1 e:\n\tff read ([kernel.kallsyms])\n\t1 La/B;::c->La/D;::e (/tmp/perf-1.map)\n\t2 net.(*conn).Read (m)\n" +
-			"\t3 (anonymous namespace)::f() (m)\n\t4 p::operator->() (m)\n\t5a [unknown] (/lib/z.so (deleted))\n",
+			"\t3 (anonymous namespace)::f() (m)\n\t4 p::operator->() (m)\n\t5a [unknown] (/lib/z.so (deleted))\n\t5b [unknown] (/lib/z.so (deleted))\n",
 		options: Options{MarkKernel: true, MarkJIT: true, Addresses: true},
-		want:    []string{"w|-1/1|-1|0|0 e|[z.so <5a>];p::operator->;net.(*conn).Read;La/B:::c_[j];La/D:::e_[i];read_[k]"},
+		want:    []string{"w|-1/1|-1|0|0 e|[z.so <5b>];[z.so <5a>];p::operator->;net.(*conn).Read;La/B:::c_[j];La/D:::e_[i];read_[k]"},
 	},
 	{
 		name: "damage costs only its own line",
@@ -131,7 +132,7 @@ func TestLongRecords(t *testing.T) {
 }
 
 func TestKnownFramesCostNoAllocation(t *testing.T) {
-	text := []byte(variants[0].text + variants[2].text + variants[4].text + variants[5].text)
+	text := []byte(variants[0].text + variants[1].text + "\n" + variants[4].text + variants[5].text)
 	var folder Folder
 	parser := NewParser(Options{}, Handler{Sample: func(s *Sample) { folder.Add(&s.Task, s.Frames, s.Weight()) }})
 	if allocations := testing.AllocsPerRun(10, func() { parser.Parse(text, true) }); allocations != 0 {

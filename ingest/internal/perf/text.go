@@ -53,6 +53,15 @@ func parseDecimal(digits []byte) (int64, bool) {
 	return value, len(digits) > 0
 }
 
+const maxHexDigits = 16
+
+var isHexDigit = func() (table [256]bool) {
+	for _, c := range "0123456789abcdefABCDEF" {
+		table[c] = true
+	}
+	return table
+}()
+
 func parseHex(digits []byte) (uint64, bool) {
 	var value uint64
 	for _, c := range digits {
@@ -65,5 +74,5 @@ func parseHex(digits []byte) (uint64, bool) {
 			return 0, false
 		}
 	}
-	return value, len(digits) > 0 && len(digits) <= 16
+	return value, len(digits) > 0 && len(digits) <= maxHexDigits
 }
