@@ -1,0 +1,72 @@
+package ingest
+
+import (
+	"cmp"
+	"log/slog"
+	"time"
+
+	"yarnscope/ingest/internal/follow"
+	"yarnscope/ingest/internal/formats"
+	"yarnscope/schemas"
+)
+
+// FollowOptions says what a Follower reads, and where it keeps its positions.
+type FollowOptions struct {
+	// Paths are files (with their rotated siblings), folders (with all below
+	// them) or globs. They need not exist yet.
+	Paths []string
+	// StateDir holds the positions. It is created if missing.
+	StateDir string
+	// Destination names where the events go, such as a topic or a lake's id.
+	// Positions saved for another are discarded, so everything is read again.
+	Destination string
+	// Host is this machine. NodeHost is the NodeManager that wrote the logs, if known.
+	Host, NodeHost string
+	Zone           *time.Location // of stamps that name none; nil means this machine's
+	Log            *slog.Logger   // nil means the default logger
+}
+
+// Follower reads files as they grow, across rotations and restarts. It may give
+// an event twice, but never part of a line. Only one goroutine may use it at a time.
+type Follower struct{ inner *follow.Follower }
+
+// Checkpoint is a Follower's positions at one moment. It never changes.
+type Checkpoint struct{ inner follow.Checkpoint }
+
+// Follow locks the state folder, checks that it can be written, and loads the
+// positions saved in it.
+func Follow(options FollowOptions) (*Follower, error) {
+	inner, err := follow.Open(follow.Options{
+		Paths: options.Paths, StateDir: options.StateDir, Destination: options.Destination,
+		Host: options.Host, NodeHost: options.NodeHost,
+		Zone: cmp.Or(options.Zone, time.Local), Log: cmp.Or(options.Log, slog.Default()),
+		Detect: formats.Detect, Now: time.Now,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &Follower{inner: inner}, nil
+}
+
+// Changed hints that Poll has work. Not every change is announced, so poll about
+// once a second as well, and no more often than every 50 ms on hints.
+func (f *Follower) Changed() <-chan struct{} { return f.inner.Changed() }
+
+// Poll appends the events of about maxBytes of input, with any gaps and source
+// reports that are due, and reports whether more is ready. It never waits for
+// input. With maxBytes 0 it appends nothing and returns false, but still finds
+// new and rotated logs and holds them open, so that an outage loses nothing.
+func (f *Follower) Poll(into *schemas.Batch, maxBytes int) (more bool) {
+	return f.inner.Poll(into, maxBytes)
+}
+
+// Checkpoint returns the positions after everything polled so far.
+func (f *Follower) Checkpoint() Checkpoint { return Checkpoint{inner: f.inner.Checkpoint()} }
+
+// Save records, atomically, that the events polled before c was taken are durable.
+// It writes nothing if nothing has changed, and may be tried again after an error.
+func (f *Follower) Save(c Checkpoint) error { return f.inner.Save(c.inner) }
+
+// Close releases the files and the state folder. What was polled after the last
+// saved checkpoint is read again by the next Follower.
+func (f *Follower) Close() error { return f.inner.Close() }

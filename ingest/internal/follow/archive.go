@@ -1,0 +1,143 @@
+package follow
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+
+	"yarnscope/ingest/internal/formats"
+	"yarnscope/ingest/internal/parse"
+	"yarnscope/schemas"
+)
+
+// archive is a compressed log in the course of being read. It cannot seek, so
+// it reaches a known position by decompressing up to it, a share at a time.
+type archive struct {
+	borrowed   *os.File // opened for this alone, if the log has no descriptor
+	stream     io.ReadCloser
+	passed     int64      // bytes taken from the stream
+	candidates []position // furthest first; empty once the start is chosen
+	chunk      []byte     // the lead and the bytes not consumed
+}
+
+func (l *logFile) closeArchive() {
+	if a := l.archive; a != nil {
+		closeRead(a.stream)
+		if a.borrowed != nil {
+			closeRead(a.borrowed)
+		}
+		l.archive = nil
+	}
+}
+
+func (f *Follower) readArchive(l *logFile, share int, into *schemas.Batch) (n int, err error) {
+	if l.head == nil {
+		return 0, errReplaced // it has grown since it was adopted
+	}
+	if l.archive == nil {
+		err = f.openArchive(l, f.candidates(l))
+	}
+	switch {
+	case err != nil:
+	case len(l.archive.candidates) > 0:
+		n, err = f.seekArchive(l, share)
+	default:
+		n, err = f.parseArchive(l, share, into)
+	}
+	if err == nil {
+		return n, nil
+	}
+	l.closeArchive()
+	if _, failedRead := errors.AsType[*fs.PathError](err); failedRead || errors.Is(err, errReplaced) {
+		return n, err
+	}
+	f.cutShort(l, err)
+	return n, nil
+}
+
+func (f *Follower) openArchive(l *logFile, candidates []position) (err error) {
+	a, file := &archive{candidates: candidates}, l.file
+	if file == nil {
+		if file, err = f.reopen(l); err != nil {
+			return err
+		}
+		a.borrowed = file
+	}
+	if a.stream, _, err = formats.Decompress(io.NewSectionReader(file, 0, l.size)); err != nil {
+		if a.borrowed != nil {
+			closeRead(file)
+		}
+		return err
+	}
+	if l.archive = a; len(candidates) == 0 {
+		f.startArchive(l, position{})
+	}
+	return nil
+}
+
+func (f *Follower) startArchive(l *logFile, p position) {
+	p.setHead(l.head)
+	l.position, l.archive.candidates = p, nil
+	l.parser = f.newParser(l.format, l.path, p.Context)
+}
+
+// seekArchive moves towards the furthest candidate, and tests it on arrival.
+func (f *Follower) seekArchive(l *logFile, share int) (int, error) {
+	a := l.archive
+	p := a.candidates[0]
+	distance := p.Offset - int64(p.lead()) - a.passed
+	step := p.lead()
+	if distance > 0 {
+		step = int(min(distance, int64(share)))
+	}
+	a.chunk = slices.Grow(a.chunk[:0], step)[:step]
+	n, err := fill(a.stream, a.chunk)
+	a.passed += int64(n)
+	switch {
+	case n == step && distance > 0:
+	case n == step && p.follows(a.chunk):
+		f.startArchive(l, p)
+	case n == step || errors.Is(err, io.EOF) || f.settled(l):
+		l.closeArchive()
+		return n, f.openArchive(l, a.candidates[1:])
+	default:
+		return n, err
+	}
+	return n, nil
+}
+
+func (f *Follower) parseArchive(l *logFile, share int, into *schemas.Batch) (int, error) {
+	a := l.archive
+	kept := len(a.chunk)
+	share = max(share, kept-l.position.lead()) // a long record is not parsed over and over
+	a.chunk = slices.Grow(a.chunk, share)
+	n, err := fill(a.stream, a.chunk[kept:kept+share])
+	a.passed += int64(n)
+	l.reached, l.proven = a.passed, a.passed
+	ending := parse.More
+	if err != nil {
+		ending = parse.Pause
+	}
+	a.chunk = append(a.chunk[:0], l.position.advance(l.parser, a.chunk[:kept+n], ending, into)...)
+	if !errors.Is(err, io.EOF) {
+		return n, err
+	}
+	f.cover(l)
+	f.finish(l, a.chunk, into)
+	return n, nil
+}
+
+// cutShort deals with a stream that breaks off. Its compressor may be at work,
+// so it counts as damaged only once it has settled.
+func (f *Follower) cutShort(l *logFile, cause error) {
+	if !f.settled(l) {
+		l.retryAt = l.changedAt.Add(settleFor)
+		return
+	}
+	f.gap(l.source.Name, fmt.Sprintf("%s is damaged after byte %d of its content: %v", l.path, l.reached, cause))
+	l.drained = l.stamp
+	f.rest(l)
+}

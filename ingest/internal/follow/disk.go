@@ -1,0 +1,108 @@
+package follow
+
+import (
+	"encoding/binary"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"github.com/zeebo/xxh3"
+)
+
+// disk is the way to the followed files. It counts the work done, for budgets.
+type disk struct {
+	calls    int // a listing counts once for each name
+	openFile func(path string, flag int, mode fs.FileMode) (*os.File, error)
+}
+
+func realDisk() disk { return disk{openFile: os.OpenFile} }
+
+func (d *disk) stat(path string) (fs.FileInfo, error) {
+	d.calls++
+	return os.Stat(path)
+}
+
+func (d *disk) isLink(path string) bool {
+	d.calls++
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
+func (d *disk) statOpen(file *os.File) (fs.FileInfo, error) {
+	d.calls++
+	return file.Stat()
+}
+
+func (d *disk) open(path string) (*os.File, fs.FileInfo, error) {
+	d.calls += 2
+	// Without O_NONBLOCK, a pipe that has just taken the name would block for ever.
+	file, err := d.openFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	info, err := d.statOpen(file)
+	if err != nil {
+		return nil, nil, errors.Join(err, file.Close())
+	}
+	return file, info, nil
+}
+
+func (d *disk) list(path string) ([]fs.DirEntry, error) {
+	dir, err := d.openFile(path, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer closeRead(dir)
+	entries, err := dir.ReadDir(-1)
+	d.calls += 2 + len(entries)
+	return entries, err
+}
+
+// closeRead closes what was only read, where a failure loses nothing.
+func closeRead(c io.Closer) { _ = c.Close() }
+
+// readAt fills as much of buffer as the file has from offset on.
+func readAt(file io.ReaderAt, buffer []byte, offset int64) ([]byte, error) {
+	n, err := file.ReadAt(buffer, offset)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return buffer[:n], err
+}
+
+// fill is io.ReadFull, except that it tells a clean end from a stream cut short.
+func fill(r io.Reader, buffer []byte) (n int, err error) {
+	for n < len(buffer) && err == nil {
+		var read int
+		read, err = r.Read(buffer[n:])
+		n += read
+	}
+	return n, err
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// fileID tells files apart while they exist. It is reused, so it proves nothing
+// about content.
+type fileID struct{ device, inode uint64 }
+
+func idOf(info fs.FileInfo) fileID {
+	stat, _ := info.Sys().(*syscall.Stat_t)
+	return fileID{device: uint64(stat.Dev), inode: stat.Ino} //nolint:unconvert // Dev is an int32 on macOS
+}
+
+// A stamp changes when a file is written or replaced, but not when it is
+// renamed. It leaves out the device, whose number may change at a reboot.
+type stamp uint64
+
+func stampOf(info fs.FileInfo) stamp {
+	var fields [24]byte
+	binary.LittleEndian.PutUint64(fields[0:], idOf(info).inode)
+	binary.LittleEndian.PutUint64(fields[8:], uint64(info.Size()))
+	binary.LittleEndian.PutUint64(fields[16:], uint64(info.ModTime().UnixNano()))
+	return stamp(xxh3.Hash(fields[:]))
+}

@@ -1,0 +1,146 @@
+package follow
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"yarnscope/ingest/internal/parse"
+	"yarnscope/schemas"
+)
+
+// readLog reads about share bytes of l, and returns how many.
+func (f *Follower) readLog(l *logFile, share int, into *schemas.Batch) int {
+	read := f.readPlain
+	if l.compressed {
+		read = f.readArchive
+	}
+	n, err := read(l, share, into)
+	switch {
+	case errors.Is(err, errReplaced) || isAbsent(err):
+		f.replace(l)
+	case err != nil:
+		f.fail(l.path, l.source, err)
+		l.retryAt = f.now.Add(tick)
+	default:
+		f.recovered(l.path)
+	}
+	return n
+}
+
+// reopen opens a log that has no descriptor of its own.
+func (f *Follower) reopen(l *logFile) (*os.File, error) {
+	file, info, err := f.disk.open(l.path)
+	if err == nil && idOf(info) != l.id {
+		closeRead(file)
+		return nil, errReplaced
+	}
+	return file, err
+}
+
+func (f *Follower) readPlain(l *logFile, share int, into *schemas.Batch) (int, error) {
+	file := l.file
+	if file == nil {
+		var err error
+		if file, err = f.reopen(l); err != nil {
+			return 0, err
+		}
+		defer closeRead(file)
+	}
+	if l.parser == nil {
+		if err := f.resume(l, file); err != nil {
+			return 0, err
+		}
+	}
+	next := l.position
+	read, err := f.readOn(file, &next, l.parser, share, into)
+	if err == nil {
+		// After the read, so that the head vouches for bytes that nothing precedes.
+		err = l.checkHead(file, &next)
+	}
+	if err != nil {
+		l.parser = f.newParser(l.format, l.path, l.position.Context)
+		return read.bytes, err
+	}
+	l.position, l.reached, l.proven = next, read.seen, max(l.proven, read.seen)
+	f.cover(l)
+	if !read.atEnd {
+		l.drained = 0
+		return read.bytes, nil
+	}
+	l.drained = l.stamp
+	if f.settled(l) && read.seen == l.size {
+		f.finish(l, read.rest, into)
+	} else if f.settled(l) {
+		l.changedAt = f.now
+	}
+	return read.bytes, nil
+}
+
+// checkHead proves that the file still begins as it did, and lengthens p's head.
+func (l *logFile) checkHead(file *os.File, p *position) error {
+	var buffer [window]byte
+	head, err := readAt(file, buffer[:], 0)
+	if err != nil {
+		return err
+	}
+	if !bytes.HasPrefix(head, l.head) {
+		return errReplaced
+	}
+	l.head = append(l.head[:0], head...)
+	p.setHead(head)
+	return nil
+}
+
+// resume starts l at the furthest known position that its content bears out.
+func (f *Follower) resume(l *logFile, file *os.File) error {
+	for _, p := range f.candidates(l) {
+		lead, err := readAt(file, make([]byte, p.lead()), p.Offset-int64(p.lead()))
+		if err != nil {
+			return err
+		}
+		if p.follows(lead) {
+			l.position = p
+			break
+		}
+	}
+	l.position.setHead(l.head)
+	l.parser = f.newParser(l.format, l.path, l.position.Context)
+	return nil
+}
+
+// candidates returns the positions in content that begins as l's does, furthest first.
+func (f *Follower) candidates(l *logFile) (found []position) {
+	consider := func(p position) {
+		if p.Offset > 0 && p.begins(l.head) && !slices.Contains(found, p) {
+			found = append(found, p)
+		}
+	}
+	for _, other := range l.source.logs {
+		consider(other.position)
+	}
+	for _, o := range f.orphans.all {
+		consider(o.Position)
+	}
+	slices.SortFunc(found, func(a, b position) int { return cmp.Compare(b.Offset, a.Offset) })
+	return found
+}
+
+// finish ends a log that will not grow. rest is what advance left at its end.
+func (f *Follower) finish(l *logFile, rest []byte, into *schemas.Batch) {
+	// A log's last line without its newline was cut by the rotation. Only a file
+	// that was never a log in rotation may end so of its own accord.
+	cut := 0
+	if data := rest[l.position.lead():]; !l.compressed || isNumbered(l.path) || l.source.hasLive() {
+		cut = len(data) - (bytes.LastIndexByte(data, '\n') + 1)
+	}
+	l.position.advance(l.parser, rest[:len(rest)-cut], parse.End, into)
+	if cut > 0 {
+		f.gap(l.source.Name, fmt.Sprintf("a rotated file ends within a line, at byte %d; that line is left out", l.reached))
+	}
+	l.drained = l.stamp
+	f.rest(l)
+}

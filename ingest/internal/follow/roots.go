@@ -1,0 +1,154 @@
+package follow
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"yarnscope/ingest/internal/formats"
+)
+
+// root is one followed path.
+type root struct {
+	path    string // absolute
+	source  *source
+	trees   []*tree
+	matched marker // a file that is recognised, or may yet be, was seen
+	// timeline is marked by timeline files, which are reported as one source.
+	timeline marker
+}
+
+// A tree is the folders below one top in which a root's files may appear.
+type tree struct {
+	root    *root
+	top     *folder
+	folders map[string]*folder
+	listed  stamp // of the top, when last listed; 0 to list it again
+}
+
+// place is the top of a tree, and the pattern for what is followed below it.
+type place struct {
+	dir     string
+	pattern pattern
+}
+
+// pattern has one glob for each level below a folder. An empty one takes everything.
+type pattern []string
+
+func newRoot(path string) (*root, error) {
+	if path == "" {
+		return nil, errors.New("a path to follow is empty: give a file, a folder or a glob")
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot follow %s: %w", path, err)
+	}
+	for level := range strings.SplitSeq(absolute, "/") {
+		if _, err := filepath.Match(level, ""); err != nil {
+			return nil, fmt.Errorf("cannot follow %s: %w; put a backslash before a literal [", path, err)
+		}
+	}
+	return &root{path: absolute}, nil
+}
+
+// places says where r's files are now. That changes when the path comes into
+// being as a folder, or a link is pointed elsewhere.
+func (f *Follower) places(r *root) []place {
+	info, err := f.disk.stat(r.path)
+	if err != nil {
+		levels := strings.Split(r.path, "/")
+		fixed := slices.IndexFunc(levels, func(level string) bool { return strings.ContainsAny(level, `*?[\`) })
+		if fixed < 0 {
+			fixed = len(levels) - 1
+		}
+		return []place{{dir: filepath.Clean("/" + strings.Join(levels[:fixed], "/")), pattern: levels[fixed:]}}
+	}
+	if info.IsDir() {
+		return []place{{dir: r.path}}
+	}
+	places := []place{placeOfFile(r.path)}
+	// A linked log is rotated beside its target.
+	if target, ok := f.linkTarget(r.path); ok {
+		places = append(places, placeOfFile(target))
+	}
+	return places
+}
+
+func placeOfFile(path string) place {
+	return place{dir: filepath.Dir(path), pattern: pattern{filepath.Base(path)}}
+}
+
+func (f *Follower) linkTarget(path string) (string, bool) {
+	if !f.disk.isLink(path) {
+		return "", false
+	}
+	target, err := filepath.EvalSymlinks(path)
+	return target, err == nil
+}
+
+// replant makes r's trees agree with its places. While a link dangles, as it
+// does in mid-rotation, the tree of its target stays.
+func (f *Follower) replant(r *root) {
+	for i, p := range f.places(r) {
+		if i < len(r.trees) && r.trees[i].top.path == p.dir && slices.Equal(r.trees[i].top.pattern, p.pattern) {
+			continue
+		}
+		t := &tree{root: r, folders: map[string]*folder{}}
+		t.top = &folder{tree: t, path: p.dir, pattern: p.pattern}
+		t.folders[p.dir] = t.top
+		if i == len(r.trees) {
+			r.trees = append(r.trees, t)
+			continue
+		}
+		for _, d := range r.trees[i].folders {
+			f.dropFolder(d)
+		}
+		r.trees[i] = t
+	}
+}
+
+func (p pattern) matches(name string) bool {
+	matched, _ := filepath.Match(p[0], name) // newRoot has checked the syntax
+	return matched || name == p[0]
+}
+
+// names reports whether the user gave this very name.
+func (p pattern) names(name string) bool { return len(p) == 1 && p[0] == name }
+
+func (p pattern) takesFile(name string) bool {
+	if p.names(name) || p.names(liveName(name)) {
+		return true
+	}
+	return !formats.Ignored(name) && (len(p) == 0 || len(p) == 1 && (p.matches(name) || p.matches(liveName(name))))
+}
+
+// below returns the pattern for a subfolder, if it is followed.
+func (p pattern) below(name string) (pattern, bool) {
+	if len(p) == 0 {
+		return nil, !strings.HasPrefix(name, ".")
+	}
+	return p[1:], p.matches(name)
+}
+
+// rotation matches what log4j and logrotate add to a name: a number, a date or
+// a time in seconds, and then perhaps a compressor's extension.
+var rotation = regexp.MustCompile(`([._-]\d{4}-?\d\d-?\d\d[\d._T-]*|\.\d+|\.old|\.bak)?(\.gz|\.zst|\.zstd)?$`)
+
+// liveName returns the name that a file had before it was rotated.
+func liveName(name string) string { return name[:rotation.FindStringIndex(name)[0]] }
+
+// isNumbered reports whether name was given by rotation, not by compression alone.
+func isNumbered(name string) bool { return rotation.FindStringSubmatch(name)[1] != "" }
+
+// generation returns the N of "rm.log.N", which grows with age, or 0.
+func generation(name string) int {
+	suffix := rotation.FindStringSubmatch(name)[1]
+	if n, err := strconv.Atoi(strings.TrimPrefix(suffix, ".")); err == nil && len(suffix) <= len(".9999") {
+		return n
+	}
+	return 0
+}
