@@ -1,0 +1,110 @@
+// Package parsetest checks a parser against the contract of package parse.
+package parsetest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"yarnscope/ingest/internal/parse"
+	"yarnscope/schemas"
+)
+
+// Whole parses a file in one call, and fails the test if an event is not valid.
+func Whole(t testing.TB, format parse.Format, origin parse.Origin, data []byte) (*schemas.Batch, parse.Counts) {
+	t.Helper()
+	parser, batch := format.New(origin, parse.Context{}), new(schemas.Batch)
+	if consumed := parser.Parse(data, 0, parse.End, batch); consumed != len(data) {
+		t.Fatalf("consumed %d of %d bytes at the end", consumed, len(data))
+	}
+	rejects := slices.Clone(batch.Rejects)
+	if batch.RejectInvalid(); !slices.Equal(batch.Rejects, rejects) {
+		t.Fatalf("invalid event: %+v", batch.Rejects[len(batch.Rejects)-1])
+	}
+	return batch, parser.Counts()
+}
+
+// AnyCutting checks that reads of random sizes up to longest, with pauses and
+// restarts between them, give the events and counts of Whole.
+func AnyCutting(t testing.TB, format parse.Format, origin parse.Origin, data []byte, seed uint64, longest int) {
+	t.Helper()
+	whole, wantCounts := Whole(t, format, origin, data)
+	random := rand.New(rand.NewPCG(seed, 0))
+	parser := format.New(origin, parse.Context{})
+	var consumed schemas.Batch
+	var counts parse.Counts
+	for start, end := 0, 0; start < len(data); {
+		end = min(len(data), end+1+random.IntN(longest))
+		ending := parse.Ending(random.IntN(2))
+		if end == len(data) && random.IntN(2) == 0 {
+			ending = parse.End
+		}
+		n := parser.Parse(data[start:end], int64(start), ending, &consumed)
+		if n == 0 && (end-start > parse.MaxRecord || ending == parse.End) {
+			t.Fatalf("seed %d: nothing consumed of %d bytes at %d", seed, end-start, start)
+		}
+		if start += n; random.IntN(3) == 0 || start == len(data) {
+			c := parser.Counts()
+			counts = parse.Counts{
+				Recognised: counts.Recognised + c.Recognised, Skipped: counts.Skipped + c.Skipped,
+				Rejected: counts.Rejected + c.Rejected, Repaired: counts.Repaired + c.Repaired,
+			}
+			parser = format.New(origin, parser.Context())
+		}
+	}
+	Equal(t, eventSet(&consumed), eventSet(whole))
+	if counts != wantCounts {
+		t.Errorf("seed %d: counted %+v, want %+v", seed, counts, wantCounts)
+	}
+}
+
+func eventSet(b *schemas.Batch) []string {
+	return slices.Concat(printed(b.Facts), printed(b.Usage), printed(b.NodeEvents), printed(b.Rejects))
+}
+
+func printed[E any](events []E) (lines []string) {
+	for _, event := range events {
+		lines = append(lines, fmt.Sprintf("%#v", event))
+	}
+	return lines
+}
+
+// Equal compares two lists as sets.
+func Equal[E comparable](t testing.TB, got, want []E) {
+	t.Helper()
+	const missing, unexpected = 1, 2
+	seen := map[E]int{}
+	for _, e := range want {
+		seen[e] |= missing
+	}
+	for _, e := range got {
+		seen[e] |= unexpected
+	}
+	for e, side := range seen {
+		switch side {
+		case missing:
+			t.Errorf("missing    %+v", e)
+		case unexpected:
+			t.Errorf("unexpected %+v", e)
+		}
+	}
+}
+
+// Number returns a fact about as much of id as the attribute describes.
+func Number(id schemas.ContainerID, attribute schemas.Attribute, trust schemas.Trust, n int64) schemas.Fact {
+	if attribute.Scope() != schemas.ContainerScope {
+		id.Number = 0
+	}
+	if attribute.Scope() == schemas.ApplicationScope {
+		id.Attempt = 0
+	}
+	return schemas.Fact{Subject: id, Attribute: attribute, Trust: trust, Number: n}
+}
+
+// Text is Number for a text.
+func Text(id schemas.ContainerID, attribute schemas.Attribute, trust schemas.Trust, text string) schemas.Fact {
+	fact := Number(id, attribute, trust, 0)
+	fact.Text = text
+	return fact
+}
