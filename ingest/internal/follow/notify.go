@@ -53,7 +53,8 @@ func newNotifier(log *slog.Logger) *notifier {
 		n.warn(err)
 		return n
 	}
-	n.running.Go(n.gather)
+	events, failures := n.folders.Events, n.folders.Errors
+	n.running.Go(func() { n.gather(events, failures) })
 	// The watch package ends the process if it cannot have an instance of its own.
 	if spare, err := fsnotify.NewWatcher(); err == nil {
 		n.canWatchLogs = spare.Close() == nil
@@ -76,15 +77,15 @@ func (n *notifier) wake() {
 	}
 }
 
-func (n *notifier) gather() {
+func (n *notifier) gather(events <-chan fsnotify.Event, failures <-chan error) {
 	for {
 		select {
-		case event, open := <-n.folders.Events:
+		case event, open := <-events:
 			if !open {
 				return
 			}
 			n.note(event)
-		case _, open := <-n.folders.Errors:
+		case _, open := <-failures:
 			if !open {
 				return
 			}

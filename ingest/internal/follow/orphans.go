@@ -127,10 +127,10 @@ func (f *Follower) mourn(o *orphan) {
 	succeeded := indexed || f.source(o.Source).hasLive()
 	switch {
 	case o.Unread:
-		f.gap(o.Source, fmt.Sprintf("a file was rotated away or truncated unread after byte %d", o.Position.Offset))
+		f.gap(o.Source, fmt.Sprintf("a file was rotated away or truncated with input unread after byte %d", o.Position.Offset))
 	case o.Live && succeeded:
 		f.gap(o.Source, fmt.Sprintf(
-			"the log was replaced or truncated and no copy was found; whatever followed byte %d is lost", o.Length))
+			"the log was replaced or truncated and no copy was found; input may be lost after byte %d", o.Position.Offset))
 	}
 }
 

@@ -3,6 +3,7 @@ package follow
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -46,6 +47,9 @@ func newRoot(path string) (*root, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot follow %s: %w", path, err)
+	}
+	if _, err := os.Lstat(absolute); err == nil {
+		return &root{path: absolute}, nil // a name that exists is never a glob
 	}
 	for level := range strings.SplitSeq(absolute, "/") {
 		if _, err := filepath.Match(level, ""); err != nil {
@@ -112,7 +116,7 @@ func (f *Follower) replant(r *root) {
 }
 
 func (p pattern) matches(name string) bool {
-	matched, _ := filepath.Match(p[0], name) // newRoot has checked the syntax
+	matched, _ := filepath.Match(p[0], name) // what is no glob can only be a name
 	return matched || name == p[0]
 }
 
