@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 )
 
 // Difference is two profiles to compare. Frames are matched by [Function], so the
@@ -23,7 +22,7 @@ func (d Difference) WriteFolded(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return writeFolded(w, stacksOfEither(before, after), before, after)
+	return writeFolded(w, before, after)
 }
 
 // WriteSVG writes a differential flame graph. Each stack is as wide as the larger
@@ -34,10 +33,10 @@ func (d Difference) WriteSVG(w io.Writer, options Options) error {
 	if err != nil {
 		return err
 	}
-	var stacks []weightedStack
-	for _, stack := range stacksOfEither(before, after) {
-		was, is := before.weights[stack], after.weights[stack]
-		stacks = append(stacks, weightedStack{frames: stack, amount: amount{max(was, is), was, is}})
+	var stacks []walkedStack
+	for _, stack := range sortedStacks(before, after) {
+		was, is := before.weight(stack), after.weight(stack)
+		stacks = append(stacks, walkedStack{rest: stack, amount: amount{max(was, is), was, is}})
 	}
 	options.Title = cmp.Or(options.Title, "Differential flame graph")
 	g, err := newGraph(stacks, options)
@@ -52,7 +51,7 @@ func (d Difference) WriteSVG(w io.Writer, options Options) error {
 	g.summary += ", " + formatWeight(after.Total(), after.unit()) + " after · a stack's width is the larger of the two"
 	g.legend = []legendEntry{{"grew", growth.to}, {"same", neutral}, {"fell", shrinkage.to}, {"disappeared", vanished}}
 	g.paint = changePainter(g)
-	g.describe = func(b *box) string { return describeChange(b, after.unit(), g.Reverse) }
+	g.describe = func(b *box) string { return describeChange(b, escape(after.unit()), g.Reverse) }
 	return g.write(w)
 }
 
@@ -74,17 +73,11 @@ func (d Difference) aligned() (before, after *Profile, err error) {
 	}
 	before, after = d.Before.rewrite(byFunction), d.After.rewrite(byFunction)
 	if from, to := before.Total(), after.Total(); d.Normalize && to > 0 {
-		for stack, weight := range before.weights {
-			before.weights[stack] = weight * to / from
+		for i, stack := range before.stacks {
+			before.stacks[i].weight = stack.weight * to / from
 		}
 	}
 	return before, after, nil
-}
-
-func stacksOfEither(a, b *Profile) []string {
-	stacks := append(a.sortedStacks(), b.sortedStacks()...)
-	slices.Sort(stacks)
-	return slices.Compact(stacks)
 }
 
 // roundingError is the share by which scaling may alter a weight that did not change.

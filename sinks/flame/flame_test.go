@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -127,6 +129,36 @@ func TestLayout(t *testing.T) {
 	up, down := boxes(t, p, flame.Options{}), boxes(t, p, flame.Options{Icicle: true})
 	if up[1].Rect.Y >= up[0].Rect.Y || down[1].Rect.Y <= down[0].Rect.Y || len(up) != 5 {
 		t.Errorf("flame %+v, icicle %+v", up, down)
+	}
+}
+
+func TestEveryPrefixGetsOneBoxOfItsWeight(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 200 {
+		var p flame.Profile
+		want, got := map[string]float64{}, map[string]float64{}
+		for range 1 + random.IntN(8) {
+			weight, path := float64(1+random.IntN(9)), []string{"all"}
+			want["all"] += weight
+			for range 1 + random.IntN(7) {
+				path = append(path, []string{"a", "a", "a", "a", "a.b", "ab"}[random.IntN(6)])
+				want[strings.Join(path, ";")] += weight
+			}
+			p.Add(strings.Join(path[1:], ";"), weight)
+		}
+		var path []string
+		for _, b := range boxes(t, &p, flame.Options{}) {
+			var depth int
+			var start, width float64
+			if _, err := fmt.Sscan(b.Place, &depth, &start, &width); err != nil {
+				t.Fatal(err)
+			}
+			path = append(path[:depth], strings.Split(b.Title, "\n")[0])
+			got[strings.Join(path, ";")] = width
+		}
+		if !maps.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
 	}
 }
 

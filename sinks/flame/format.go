@@ -47,9 +47,20 @@ func formatNumber(value float64) string {
 	return whole
 }
 
-// appendRounded appends a value with at most two decimals.
+// appendRounded appends a value that is not negative, with at most two decimals.
 func appendRounded(text []byte, value float64) []byte {
-	return strconv.AppendFloat(text, math.Round(value*100)/100, 'f', -1, 64)
+	if value >= 1e15 {
+		return strconv.AppendFloat(text, value, 'f', 0, 64)
+	}
+	hundredths := int64(math.Round(value * 100))
+	text = strconv.AppendInt(text, hundredths/100, 10)
+	if hundredths%100 != 0 {
+		text = append(text, '.', byte('0'+hundredths/10%10))
+	}
+	if hundredths%10 != 0 {
+		text = append(text, byte('0'+hundredths%10))
+	}
+	return text
 }
 
 func formatShare(part, whole float64) string {

@@ -1,7 +1,7 @@
 // Package flame sums call stacks and writes them as flame graphs, folded text or
 // pprof profiles.
 //
-// The same stacks give the same bytes. Whatever a frame's name holds, it stays
+// The same input gives the same bytes. Whatever a frame's name holds, it stays
 // text: an SVG is always well formed, loads nothing, and runs one fixed script.
 package flame
 
@@ -11,8 +11,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"io"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -31,7 +31,15 @@ type Profile struct {
 	// noun. Empty means "samples".
 	Unit string
 
-	weights map[string]float64
+	stacks []weightedStack // in order of arrival, which is the order in memory
+	// places finds a stack by its hash, or on a collision by the next free number.
+	// Keyed by the stacks themselves, it would read them all again each time it grew.
+	places map[uint64]int
+}
+
+type weightedStack struct {
+	frames string
+	weight float64
 }
 
 // maxWeight is far above any real weight, and keeps every sum finite.
@@ -43,25 +51,57 @@ func (p *Profile) Add(stack string, weight float64) {
 	if !(weight > 0) || math.IsInf(weight, 1) {
 		return
 	}
-	if p.weights == nil {
-		p.weights = map[string]float64{}
+	stack = cmp.Or(stack, "[unknown]")
+	key, place, found := p.find(stack)
+	if !found {
+		if p.places == nil {
+			p.places = map[uint64]int{}
+		}
+		place = len(p.stacks)
+		p.places[key], p.stacks = place, append(p.stacks, weightedStack{frames: stack})
 	}
-	p.weights[cmp.Or(stack, "[unknown]")] += min(weight, maxWeight)
+	p.stacks[place].weight += min(weight, maxWeight)
+}
+
+var hashSeed = maphash.MakeSeed()
+
+func (p *Profile) find(stack string) (key uint64, place int, found bool) {
+	for key = maphash.String(hashSeed, stack); ; key++ {
+		if place, found = p.places[key]; !found || p.stacks[place].frames == stack {
+			return key, place, found
+		}
+	}
+}
+
+func (p *Profile) weight(stack string) float64 {
+	if _, place, found := p.find(stack); found {
+		return p.stacks[place].weight
+	}
+	return 0
 }
 
 // Total returns the sum of all weights.
 func (p *Profile) Total() float64 {
 	var total float64
-	// Sorted, because the last digit of a sum of floats depends on their order.
-	for _, weight := range slices.Sorted(maps.Values(p.weights)) {
-		total += weight
+	for _, stack := range p.stacks {
+		total += stack.weight
 	}
 	return total
 }
 
 func (p *Profile) unit() string { return cmp.Or(p.Unit, "samples") }
 
-func (p *Profile) sortedStacks() []string { return slices.Sorted(maps.Keys(p.weights)) }
+// sortedStacks returns the stacks that are in any of the profiles.
+func sortedStacks(profiles ...*Profile) []string {
+	var stacks []string
+	for _, p := range profiles {
+		for _, stack := range p.stacks {
+			stacks = append(stacks, stack.frames)
+		}
+	}
+	slices.Sort(stacks)
+	return slices.Compact(stacks)
+}
 
 // Skipped counts the lines of folded text that are not STACK COUNT.
 type Skipped struct {
@@ -99,17 +139,17 @@ func (p *Profile) ReadFolded(r io.Reader) (Skipped, error) {
 // WriteFolded writes a line for each stack, sorted bytewise. The format has no
 // escapes, so a control character or invalid byte becomes a visible stand-in.
 func (p *Profile) WriteFolded(w io.Writer) error {
-	return writeFolded(w, p.sortedStacks(), p)
+	return writeFolded(w, p)
 }
 
 // writeFolded writes each stack with its weight in each of the profiles.
-func writeFolded(w io.Writer, stacks []string, profiles ...*Profile) error {
+func writeFolded(w io.Writer, profiles ...*Profile) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	var line []byte
-	for _, stack := range stacks {
+	for _, stack := range sortedStacks(profiles...) {
 		line = append(line[:0], printable(stack)...)
 		for _, p := range profiles {
-			line = strconv.AppendFloat(append(line, ' '), p.weights[stack], 'f', -1, 64)
+			line = strconv.AppendFloat(append(line, ' '), p.weight(stack), 'f', -1, 64)
 		}
 		line = append(line, '\n')
 		if _, err := out.Write(line); err != nil {
@@ -143,10 +183,10 @@ func (p *Profile) JavaOnly(packages ...string) *Profile {
 func (p *Profile) rewrite(change func(frames []string) []string) *Profile {
 	result := &Profile{Unit: p.Unit}
 	var frames []string
-	for _, stack := range p.sortedStacks() {
-		frames = slices.AppendSeq(frames[:0], strings.SplitSeq(stack, ";"))
+	for _, stack := range p.stacks {
+		frames = slices.AppendSeq(frames[:0], strings.SplitSeq(stack.frames, ";"))
 		if changed := change(frames); len(changed) > 0 {
-			result.Add(strings.Join(changed, ";"), p.weights[stack])
+			result.Add(strings.Join(changed, ";"), stack.weight)
 		}
 	}
 	return result

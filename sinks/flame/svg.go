@@ -56,25 +56,27 @@ const (
 // WriteSVG writes a flame graph with zoom, search and tooltips. Frames narrower
 // than a tenth of a pixel are left out.
 func (p *Profile) WriteSVG(w io.Writer, options Options) error {
-	stacks := make([]weightedStack, 0, len(p.weights))
-	for stack, weight := range p.weights {
-		stacks = append(stacks, weightedStack{frames: stack, amount: amount{width: weight, after: weight}})
+	stacks := make([]walkedStack, len(p.stacks))
+	for i, stack := range p.stacks {
+		stacks[i] = walkedStack{rest: stack.frames, amount: amount{width: stack.weight, after: stack.weight}}
 	}
 	g, err := newGraph(stacks, options)
 	if err != nil {
 		return err
 	}
-	total := g.boxes[0].total.after
+	total, unit := g.boxes[0].total.after, escape(p.unit())
 	g.summary, g.legend = formatWeight(total, p.unit()), g.Palette.legend()
 	colours := map[string]colour{}
 	g.paint = func(b *box) colour {
-		if _, known := colours[b.frame]; !known {
-			colours[b.frame] = g.Palette.colour(b.frame)
+		fill, known := colours[b.frame]
+		if !known {
+			fill = g.Palette.colour(b.frame)
+			colours[b.frame] = fill
 		}
-		return colours[b.frame]
+		return fill
 	}
 	g.describe = func(b *box) string {
-		text := formatWeight(b.total.after, p.unit()) + ", " + formatShare(b.total.after, total)
+		text := formatWeight(b.total.after, unit) + ", " + formatShare(b.total.after, total)
 		if b.own.after > 0 && !g.Reverse {
 			text += "; own " + formatShare(b.own.after, total)
 		}
@@ -91,10 +93,10 @@ type graph struct {
 	summary      string
 	legend       []legendEntry
 	paint        func(*box) colour
-	describe     func(*box) string
+	describe     func(*box) string // as markup
 }
 
-func newGraph(stacks []weightedStack, options Options) (*graph, error) {
+func newGraph(stacks []walkedStack, options Options) (*graph, error) {
 	options.Title = cmp.Or(options.Title, "Flame graph")
 	options.Palette = cmp.Or(options.Palette, Java)
 	options.Width = cmp.Or(options.Width, defaultWidth)
@@ -108,7 +110,7 @@ func newGraph(stacks []weightedStack, options Options) (*graph, error) {
 	}
 	if options.Reverse {
 		for i := range stacks {
-			stacks[i].frames = reverseFrames(stacks[i].frames)
+			stacks[i].rest = reverseFrames(stacks[i].rest)
 		}
 	}
 	return &graph{Options: options, layout: layOut(stacks, narrowestBox/float64(options.Width-2*margin))}, nil
@@ -175,11 +177,12 @@ func (g *graph) appendToolbar(text []byte) []byte {
 `, headingHeight, g.Width, toolbarHeight)
 }
 
-type boxName struct{ full, short string }
+type boxName struct{ full, short, fullMarkup, shortMarkup string }
 
 func nameBox(frame string) boxName {
 	name, _ := cutMark(printable(frame))
-	return boxName{name, shortName(name)}
+	short := shortName(name)
+	return boxName{name, short, escape(name), escape(short)}
 }
 
 // appendBox is called for every frame, so it avoids fmt.
@@ -202,10 +205,10 @@ func (g *graph) appendBox(text []byte, b *box, name boxName) []byte {
 		text = appendWeights(text, b.total.before, b.total.after)
 	}
 	if name.short != name.full {
-		text = append(append(text, `" data-short="`...), markup.Replace(name.short)...)
+		text = append(append(text, `" data-short="`...), name.shortMarkup...)
 	}
-	text = append(append(text, `"><title>`...), markup.Replace(name.full)...)
-	text = append(append(text, '\n'), escape(g.describe(b))...)
+	text = append(append(text, `"><title>`...), name.fullMarkup...)
+	text = append(append(text, '\n'), g.describe(b)...)
 	text = appendRounded(append(text, `</title><rect x="`...), x)
 	text = strconv.AppendInt(append(text, `" y="`...), y, 10)
 	text = appendRounded(append(text, `" width="`...), withoutGap(width))
@@ -214,7 +217,7 @@ func (g *graph) appendBox(text []byte, b *box, name boxName) []byte {
 	if label := fitLabel(name.full, name.short, width); label != "" {
 		text = appendRounded(append(text, `<text x="`...), x+labelPadding)
 		text = strconv.AppendInt(append(text, `" y="`...), y+12, 10)
-		text = append(append(append(text, `">`...), markup.Replace(label)...), "</text>"...)
+		text = append(append(append(text, `">`...), escape(label)...), "</text>"...)
 	}
 	return append(text, "</g>\n"...)
 }

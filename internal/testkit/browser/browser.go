@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -87,6 +88,7 @@ func (p *Page) note(message chromedp.ConsoleMessage) {
 	switch {
 	case message.Text == flushed:
 		p.flushes <- struct{}{}
+	case strings.HasSuffix(message.URL, "/favicon.ico"): // the browser's request, not the page's
 	case message.IsException() || message.Type == chromedp.ConsoleError:
 		p.mu.Lock()
 		defer p.mu.Unlock()
