@@ -288,3 +288,23 @@ func TestImportStopsOnErrorOrCancellation(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkImportRealLog(b *testing.B) {
+	log, err := os.ReadFile(testkit.SharedData(b, "yarn", "2.10.0", "resourcemanager.log"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	const copies = 50
+	root := importFolder(b, map[string]string{"rm.log": strings.Repeat(string(log), copies)})
+	b.SetBytes(int64(copies * len(log)))
+	for b.Loop() {
+		scanned, err := ingest.Scan(b.Context(), []string{root}, ingest.ImportOptions{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		summary, err := scanned.Read(b.Context(), func(*schemas.Batch) error { return nil }, nil)
+		if err != nil || summary.Recognised == 0 || summary.Rejected > 0 {
+			b.Fatalf("%+v: %v", summary, err)
+		}
+	}
+}

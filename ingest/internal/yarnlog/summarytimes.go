@@ -25,7 +25,7 @@ func ScanSummaryTimes(log io.Reader, visit func(SummaryTime)) error {
 			whole = len(data)
 		}
 		visitSummaries(data[:whole], &utc, visit)
-		if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // ReadFull returns these unwrapped
+		if err == io.EOF || err == io.ErrUnexpectedEOF {
 			return nil
 		} else if err != nil {
 			return err
