@@ -30,3 +30,11 @@ tasks:
   kafka:
     desc: Run a real Apache Kafka broker on 127.0.0.1:9092 until interrupted
     cmd: go run ./integration/kafka {{.CLI_ARGS}}
+
+  yarn:
+    desc: Run a real YARN cluster (RM on 127.0.0.1:8088) with a sample workload until interrupted
+    cmd: go run ./integration/yarn {{.CLI_ARGS}}
+
+  yarn:record:
+    desc: Replace integration/testdata/recording with a new run of the real cluster
+    cmd: TZ=UTC go run ./integration/yarn -port 0 -record integration/testdata/recording

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -17,8 +16,8 @@ const (
 	loopback = "127.0.0.1"
 
 	// These limits only turn a hang into an error, so they allow for a very busy machine.
-	startTimeout = 3 * time.Minute
-	stopTimeout  = time.Minute
+	waitTimeout = 5 * time.Minute
+	stopTimeout = time.Minute
 )
 
 // lightJVM trades peak speed for a quick start and few threads, so that many JVMs fit on two cores.
@@ -27,7 +26,7 @@ var lightJVM = []string{"-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-Use
 // A jvm is one Java process.
 type jvm struct {
 	name   string
-	output string // the file that receives standard output and error
+	logs   []string // the files that it writes, to explain a failure
 	cmd    *exec.Cmd
 	exited chan struct{}
 	err    error // valid once exited is closed
@@ -37,20 +36,17 @@ func javaCommand(args ...string) *exec.Cmd {
 	return exec.Command("java", slices.Concat(lightJVM, args)...)
 }
 
-// startJVM starts cmd and appends its standard error, and any output not otherwise taken, to a file.
+// startJVM starts cmd and appends its standard output and error to a file.
 func startJVM(name, output string, cmd *exec.Cmd) (*jvm, error) {
 	file, err := os.OpenFile(output, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	cmd.Stderr = file
-	if cmd.Stdout == nil {
-		cmd.Stdout = file
-	}
+	cmd.Stdout, cmd.Stderr = file, file
 	cmd.SysProcAttr = childAttributes()
 
-	j := &jvm{name: name, output: output, cmd: cmd, exited: make(chan struct{})}
+	j := &jvm{name: name, logs: []string{output}, cmd: cmd, exited: make(chan struct{})}
 	started := make(chan error)
 	go func() {
 		// The parent-death signal follows the thread that forked, so that thread must outlive the child.
@@ -103,9 +99,26 @@ func (j *jvm) kill() {
 	}
 }
 
-// await repeats check until it passes, the process ends, ctx is done or startTimeout has gone by.
+// await is poll, but gives up as soon as the process ends.
 func (j *jvm) await(ctx context.Context, check func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, startTimeout)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		select {
+		case <-j.exited:
+			cancel(fmt.Errorf("the process ended (%s)", j.cmd.ProcessState))
+		case <-ctx.Done():
+		}
+	}()
+	if err := poll(ctx, check); err != nil {
+		return j.failure(err)
+	}
+	return nil
+}
+
+// poll repeats check until it passes, ctx is done or waitTimeout has gone by.
+func poll(ctx context.Context, check func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
 	for {
 		err := check(ctx)
@@ -113,18 +126,19 @@ func (j *jvm) await(ctx context.Context, check func(context.Context) error) erro
 			return nil
 		}
 		select {
-		case <-j.exited:
-			return j.failure(errors.Join(errors.New("the process ended"), j.err))
 		case <-ctx.Done():
-			return j.failure(fmt.Errorf("%w while waiting: %w", ctx.Err(), err))
-		case <-time.After(200 * time.Millisecond):
+			return fmt.Errorf("%w while waiting: %w", context.Cause(ctx), err)
+		case <-time.After(300 * time.Millisecond):
 		}
 	}
 }
 
-// failure adds the end of the process's output to err, because its folder is about to be removed.
+// failure adds the end of the process's logs to err, because its folder is about to be removed.
 func (j *jvm) failure(err error) error {
-	return fmt.Errorf("%s: %w\n%s", j.name, err, fileEnd(j.output))
+	for _, log := range j.logs {
+		err = fmt.Errorf("%w\n%s", err, fileEnd(log))
+	}
+	return fmt.Errorf("%s: %w", j.name, err)
 }
 
 func fileEnd(path string) string {
