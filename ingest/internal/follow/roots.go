@@ -124,10 +124,11 @@ func (p pattern) matches(name string) bool {
 func (p pattern) names(name string) bool { return len(p) == 1 && p[0] == name }
 
 func (p pattern) takesFile(name string) bool {
-	if p.names(name) || p.names(liveName(name)) {
-		return true
+	if len(p) != 1 {
+		return len(p) == 0 && !formats.Ignored(name)
 	}
-	return !formats.Ignored(name) && (len(p) == 0 || len(p) == 1 && (p.matches(name) || p.matches(liveName(name))))
+	live := liveName(name)
+	return p.names(name) || p.names(live) || !formats.Ignored(name) && (p.matches(name) || p.matches(live))
 }
 
 // below returns the pattern for a subfolder, if it is followed.

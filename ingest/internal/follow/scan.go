@@ -10,7 +10,7 @@ import (
 const (
 	walkBudget  = 10_000 // a poll, for folders that are new or known to have changed
 	hotBudget   = 2_000  // a tick
-	sweepBudget = 400    // a tick
+	sweepBudget = 300    // a tick
 
 	// hotFor is how long a folder is listed at every tick after a change of which
 	// no notification came.

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -196,27 +197,36 @@ func TestBigTreeIsCheapWhenIdleAndAfterARestart(t *testing.T) {
 	}
 }
 
+func cpuTime(w *world) int64 {
+	var usage syscall.Rusage
+	w.must(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return usage.Utime.Nano() + usage.Stime.Nano()
+}
+
 // BenchmarkIdleTree compares the tick of an idle follower with one walk of its tree.
 func BenchmarkIdleTree(b *testing.B) {
 	const files = 100_000
 	w := bigTree(b, files)
 	w.got.Usage = nil
 	b.Run("tick", func(b *testing.B) {
-		calls := w.f.disk.calls
+		calls, cpu := w.f.disk.calls, cpuTime(w)
 		for b.Loop() {
 			w.poll()
 			w.got.Reset()
 		}
 		b.ReportMetric(float64(w.f.disk.calls-calls)/float64(b.N), "calls/op")
+		b.ReportMetric(float64(cpuTime(w)-cpu)/float64(b.N), "cpu-ns/op")
 		var memory runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&memory)
 		b.ReportMetric(float64(memory.HeapAlloc)/files, "heap-B/file")
 	})
 	b.Run("rescan", func(b *testing.B) {
+		cpu := cpuTime(w)
 		for b.Loop() {
 			w.f.notifier.overflow()
 			w.poll()
 		}
+		b.ReportMetric(float64(cpuTime(w)-cpu)/float64(b.N), "cpu-ns/op")
 	})
 }
