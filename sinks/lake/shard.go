@@ -110,6 +110,12 @@ func (s *Shard) checkSizes() error {
 // Files yields the committed files, in no order.
 func (s *Shard) Files() iter.Seq[File] { return maps.Values(s.manifest.files) }
 
+// Find returns the committed file with like's table, day and name.
+func (s *Shard) Find(like File) (File, bool) {
+	file, present := s.manifest.files[like.storePath()]
+	return file, present
+}
+
 // Progress returns what the last commit recorded.
 func (s *Shard) Progress() Progress { return s.manifest.Progress }
 

@@ -1,0 +1,296 @@
+package shard
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"yarnscope/schemas"
+	"yarnscope/sinks/lake"
+	"yarnscope/transform"
+)
+
+// An application settles once it has ended and the stragglers from its nodes
+// have had time to arrive, by the clock or, when history is read at speed, by
+// the events' own time. One that never ends settles after a longer silence.
+const (
+	quietAfterEnd       = time.Minute
+	quietAfterEndEvents = 5 * 60 * 1000
+	quietUnfinished     = time.Hour
+)
+
+// applications keeps each application in exactly one segment: the live one of
+// its day while it is in memory, else a settled one.
+type applications struct {
+	residents map[schemas.ApplicationID]*resident
+	recent    *resident
+	latest    schemas.Millis          // the newest event since the last commit
+	staleDays map[schemas.Millis]bool // whose live segment must be rewritten
+	ids       idCache
+}
+
+// A resident is an application in memory.
+type resident struct {
+	*transform.Application
+	// whole is false while this may be only the newest part of a settled application.
+	whole     bool
+	changed   bool           // since the last commit
+	live      bool           // a live segment holds it
+	day       schemas.Millis // as of the last commit
+	changedAt time.Time
+	latest    schemas.Millis // its newest event
+}
+
+func newApplications() *applications {
+	return &applications{residents: map[schemas.ApplicationID]*resident{}, staleDays: map[schemas.Millis]bool{}}
+}
+
+func (a *applications) resident(id schemas.ApplicationID) *resident {
+	if a.recent == nil || a.recent.ID() != id {
+		if a.recent = a.residents[id]; a.recent == nil {
+			a.recent = &resident{Application: transform.NewApplication(id)}
+			a.residents[id] = a.recent
+		}
+	}
+	return a.recent
+}
+
+// apply merges the batch's facts, and returns by how many bytes memory grew.
+func (a *applications) apply(batch *schemas.Batch) (grown int) {
+	for i := 0; i < len(batch.Facts); {
+		id, known := batch.Facts[i].Subject.Application, len(a.residents)
+		r := a.resident(id)
+		if len(a.residents) == known {
+			grown -= r.Bytes()
+		}
+		for ; i < len(batch.Facts) && batch.Facts[i].Subject.Application == id; i++ {
+			fact := &batch.Facts[i]
+			r.changed = r.Apply(fact) || r.changed
+			if fact.Attribute.Preference().IsTime() {
+				r.latest = max(r.latest, schemas.Millis(fact.Number))
+			}
+		}
+		grown += r.Bytes()
+		a.latest = max(a.latest, r.latest)
+	}
+	// Readings are counted at the commit, which must look for their applications too.
+	for i := range batch.Usage {
+		a.resident(batch.Usage[i].Container.Application)
+	}
+	for i := range batch.Stacks {
+		if id := batch.Stacks[i].Container.Application; !id.IsZero() {
+			a.resident(id)
+		}
+	}
+	return grown
+}
+
+func (a *applications) forget(r *resident) {
+	delete(a.residents, r.ID())
+	a.recent = nil
+	if r.live {
+		a.staleDays[r.day] = true
+	}
+}
+
+func (a *applications) loadLive(c *change) error {
+	for _, segment := range c.files[schemas.Applications] {
+		if !segment.Live {
+			continue
+		}
+		loaded, err := readSegment(c, segment)
+		if err != nil {
+			return err
+		}
+		for _, application := range loaded {
+			a.residents[application.ID()] = &resident{Application: application, whole: true, live: true, day: segment.Day, changedAt: c.now}
+		}
+	}
+	return nil
+}
+
+// locate returns the settled segments that hold the earlier part of a resident.
+// Every other resident is whole.
+func (a *applications) locate(c *change) (reopened []lake.File, err error) {
+	var newcomers []schemas.ApplicationID
+	for id, r := range a.residents {
+		if !r.whole {
+			newcomers, r.whole = append(newcomers, id), true
+		}
+	}
+	slices.SortFunc(newcomers, schemas.ApplicationID.Compare)
+	for _, segment := range c.files[schemas.Applications] {
+		i, _ := slices.BinarySearchFunc(newcomers, segment.FirstApplication, schemas.ApplicationID.Compare)
+		if segment.Live || i == len(newcomers) || newcomers[i].Compare(segment.LastApplication) > 0 {
+			continue
+		}
+		ids, err := a.ids.of(c, segment)
+		if err != nil {
+			return nil, err
+		}
+		found := false
+		for _, id := range ids {
+			if r := a.residents[id]; r != nil {
+				r.whole, found = false, true
+			}
+		}
+		if found {
+			reopened = append(reopened, segment)
+		}
+	}
+	return reopened, nil
+}
+
+func (a *applications) commit(c *change, reopened []lake.File, settling Settling) error {
+	for _, segment := range reopened {
+		if err := a.reopen(c, segment, settling); err != nil {
+			return err
+		}
+	}
+	for _, r := range a.residents {
+		a.review(c, r)
+	}
+	if err := writeSettled(c, a.settle(c, settling)); err != nil {
+		return err
+	}
+	a.latest = 0
+	c.stats.Applications += len(a.residents)
+	c.stats.Bytes += a.bytes()
+	return a.writeLive(c)
+}
+
+// reopen merges late events into a settled segment. One segment is in memory at
+// a time, and only applications that are still running stay there.
+func (a *applications) reopen(c *change, segment lake.File, settling Settling) error {
+	stored, err := readSegment(c, segment)
+	if err != nil {
+		return err
+	}
+	room, changed := c.budget-a.bytes(), false
+	stored = slices.DeleteFunc(stored, func(application *transform.Application) (movesOut bool) {
+		r := a.residents[application.ID()]
+		if r == nil {
+			return false
+		}
+		absorbed := application.Absorb(r.Application)
+		changed = changed || absorbed
+		if !absorbed || application.Ended() || settling == SettleAll || application.Bytes() > room {
+			a.forget(r)
+			return false
+		}
+		room -= application.Bytes()
+		r.Application, r.whole, r.changed = application, true, true
+		return true
+	})
+	if !changed {
+		return nil
+	}
+	removeSegment(c, segment)
+	return writeSettled(c, stored)
+}
+
+// review notes where a changed resident now belongs.
+func (a *applications) review(c *change, r *resident) {
+	switch {
+	case !r.changed && !r.live: // all its events were repeated or expired readings
+		a.forget(r)
+	case r.changed && c.Progress.Horizon != 0 && c.expired(r.IdleSince()):
+		c.stats.Expired++
+		a.forget(r)
+	case r.changed:
+		if r.live {
+			a.staleDays[r.day] = true
+		}
+		r.day, r.changedAt = r.Day(), c.now
+	}
+}
+
+// settle takes out of memory the applications that are quiet, and then as many
+// more as the budget demands.
+func (a *applications) settle(c *change, settling Settling) (settled []*transform.Application) {
+	leave := func(r *resident) {
+		settled = append(settled, r.Application)
+		a.forget(r)
+	}
+	for _, r := range a.residents {
+		silence := c.now.Sub(r.changedAt)
+		if settling == SettleAll || silence >= quietUnfinished ||
+			r.Ended() && (silence >= quietAfterEnd || a.latest-r.latest >= quietAfterEndEvents) {
+			leave(r)
+		}
+	}
+	if excess := a.bytes() - c.budget; excess > 0 {
+		for _, r := range slices.SortedFunc(maps.Values(a.residents), leastNeededFirst) {
+			if excess > 0 {
+				excess -= r.Bytes()
+				leave(r)
+			}
+		}
+	}
+	return settled
+}
+
+func leastNeededFirst(x, y *resident) int {
+	switch {
+	case x.Ended() == y.Ended():
+		return cmp.Or(x.changedAt.Compare(y.changedAt), cmp.Compare(x.latest, y.latest))
+	case x.Ended():
+		return -1
+	}
+	return 1
+}
+
+func (a *applications) writeLive(c *change) error {
+	byDay := map[schemas.Millis][]*transform.Application{}
+	for _, r := range a.residents {
+		byDay[r.day] = append(byDay[r.day], r.Application)
+		if r.changed {
+			a.staleDays[r.day], r.changed, r.live = true, false, true
+		}
+	}
+	for _, segment := range c.files[schemas.Applications] {
+		if segment.Live && a.staleDays[segment.Day] {
+			removeSegment(c, segment)
+		}
+	}
+	for _, day := range slices.Sorted(maps.Keys(a.staleDays)) {
+		segment := c.describe(schemas.Applications, day)
+		segment.Live = true
+		if err := writeSegment(c, segment, sortedByID(byDay[day])); err != nil {
+			return err
+		}
+	}
+	clear(a.staleDays)
+	return nil
+}
+
+// expire removes whole applications that have been idle since before the horizon.
+func (a *applications) expire(c *change) error {
+	for _, segment := range c.files[schemas.Applications] {
+		// A live application expires once it has settled, as an idle one soon does.
+		if segment.Live || !c.expired(segment.Earliest) {
+			continue
+		}
+		removeSegment(c, segment)
+		if c.expired(segment.Latest) {
+			continue
+		}
+		stored, err := readSegment(c, segment)
+		if err != nil {
+			return err
+		}
+		kept := slices.DeleteFunc(stored, func(application *transform.Application) bool { return c.expired(application.IdleSince()) })
+		if err := writeSettled(c, kept); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *applications) bytes() (total int) {
+	for _, r := range a.residents {
+		total += r.Bytes()
+	}
+	return total
+}

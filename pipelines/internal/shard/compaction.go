@@ -1,0 +1,99 @@
+package shard
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"yarnscope/schemas"
+	"yarnscope/sinks/lake"
+	"yarnscope/transform"
+)
+
+// Files below the full weight fall into four tiers, each fanIn times the last,
+// and a tier is merged when it has fanIn files. So a row is rewritten about four
+// times, and a table has at most 28 such files for a day, and one live one.
+const (
+	tiers = 4
+	fanIn = 8
+	// A day that has had no new file for this long is merged as far as it goes.
+	coldAfter = time.Hour
+)
+
+// compact merges the files that are due, and reports whether there were any.
+// Cold days can wait, so they get one merge per table, and only if tidy is set.
+func compact(c *change, cluster *cluster, tidy bool) (merged bool, err error) {
+	for _, group := range dueForMerging(c, c.files[schemas.Applications], tidy) {
+		if err := mergeSegments(c, group); err != nil {
+			return false, err
+		}
+		merged = true
+	}
+	for _, series := range cluster.series {
+		for _, group := range dueForMerging(c, c.files[series.table()], tidy) {
+			if err := series.merge(c, group); err != nil {
+				return false, err
+			}
+			merged = true
+		}
+	}
+	return merged, nil
+}
+
+func dueForMerging(c *change, files []lake.File, tidy bool) (groups [][]lake.File) {
+	byDay := map[schemas.Millis][]lake.File{}
+	for _, file := range files {
+		if !file.Live && file.Weight < c.FullFile {
+			byDay[file.Day] = append(byDay[file.Day], file)
+		}
+	}
+	for _, day := range slices.Sorted(maps.Keys(byDay)) {
+		small := byDay[day]
+		// Neighbours in time merge, which keeps the files' ranges narrow.
+		slices.SortFunc(small, func(x, y lake.File) int {
+			return cmp.Or(cmp.Compare(x.WrittenAt, y.WrittenAt), cmp.Compare(x.Name, y.Name))
+		})
+		if tidy && len(small) > 1 && c.now.Sub(small[len(small)-1].WrittenAt.Time()) >= coldAfter {
+			groups, tidy = append(groups, upToFull(small, c.FullFile)), false
+			continue
+		}
+		var byTier [tiers][]lake.File
+		for _, file := range small {
+			tier := tiers - 1
+			for bound := c.FullFile / fanIn; tier > 0 && file.Weight < bound; bound /= fanIn {
+				tier--
+			}
+			byTier[tier] = append(byTier[tier], file)
+		}
+		for _, tier := range byTier {
+			if len(tier) >= fanIn {
+				groups = append(groups, upToFull(tier, c.FullFile))
+			}
+		}
+	}
+	return groups
+}
+
+func upToFull(files []lake.File, full int64) []lake.File {
+	var weight int64
+	for i, file := range files {
+		if weight += file.Weight; weight >= full {
+			return files[:i+1]
+		}
+	}
+	return files
+}
+
+func mergeSegments(c *change, segments []lake.File) error {
+	var all []*transform.Application
+	for _, segment := range segments {
+		stored, err := readSegment(c, segment)
+		if err != nil {
+			return err
+		}
+		all = append(all, stored...)
+		removeSegment(c, segment)
+	}
+	return writeSegment(c, c.describe(schemas.Applications, segments[0].Day), sortedByID(all))
+}

@@ -1,0 +1,218 @@
+// Package shard applies events to one shard of a lake.
+//
+// Whatever the order, batching and repetition of events, and wherever commits,
+// failures and restarts fall between them, the shard ends with the same rows.
+// The clock and the memory budget decide only which file holds a row.
+package shard
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"yarnscope/schemas"
+	"yarnscope/sinks/lake"
+	"yarnscope/transform"
+)
+
+// Options tune a shard.
+type Options struct {
+	Recurrences *transform.Recurrences
+	// MemoryBudget is the bytes of state to hold: half for applications, half
+	// for events that wait for a commit.
+	MemoryBudget int
+	// Retention is how long rows are kept; 0 is for ever.
+	Retention time.Duration
+	// FullFile is the weight at which a file needs no more compaction, counted
+	// in readings; 0 is the default.
+	FullFile int64
+}
+
+const (
+	defaultFullFile = 1 << 20
+	// mostPending bounds a commit's work, and so its delay, under any budget.
+	mostPending = 24 << 20
+)
+
+// Stats describes a shard. Its counts start at Open.
+type Stats struct {
+	Applications int // in memory
+	Bytes        int // that they hold
+	Repeated     int64
+	Expired      int64
+}
+
+// Shard is not safe for concurrent use. After an error it must be closed, and
+// the input read again from the last commit.
+type Shard struct {
+	store        *lake.Shard
+	options      Options
+	clusters     map[string]*cluster
+	nextOffset   *int64
+	pendingBytes int
+	stats        Stats
+}
+
+// A cluster's rows never share a file or a key with another's.
+type cluster struct {
+	applications *applications
+	series       []anySeries
+}
+
+// Open claims a shard and loads its live applications.
+func Open(l *lake.Lake, number int, options Options) (*Shard, error) {
+	store, err := l.Claim(number)
+	if err != nil {
+		return nil, err
+	}
+	options.FullFile = cmp.Or(options.FullFile, defaultFullFile)
+	s := &Shard{store: store, options: options, clusters: map[string]*cluster{}, nextOffset: store.Progress().NextOffset}
+	err = s.change(time.Now(), func(c *change, cluster *cluster) error { return cluster.applications.loadLive(c) })
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	return s, nil
+}
+
+// Close gives the shard up and forgets what was not committed.
+func (s *Shard) Close() error { return s.store.Close() }
+
+// NextOffset returns the first Kafka offset not yet applied, if any ever was.
+func (s *Shard) NextOffset() (offset int64, known bool) {
+	if s.nextOffset == nil {
+		return 0, false
+	}
+	return *s.nextOffset, true
+}
+
+// Advance notes that everything before a Kafka offset has been applied.
+func (s *Shard) Advance(next int64) { s.nextOffset = &next }
+
+// Apply merges valid events of this shard in memory. It does not keep the batch.
+func (s *Shard) Apply(batch *schemas.Batch) {
+	cluster := s.cluster(batch.Cluster)
+	s.pendingBytes += cluster.applications.apply(batch)
+	for _, series := range cluster.series {
+		s.pendingBytes += series.add(batch)
+	}
+}
+
+// Full reports whether so much is uncommitted that a commit should come first.
+func (s *Shard) Full() bool { return s.pendingBytes >= min(s.options.MemoryBudget/2, mostPending) }
+
+// Stats returns the figures as of the last commit.
+func (s *Shard) Stats() Stats { return s.stats }
+
+// Settling says which applications a commit moves out of memory.
+type Settling bool
+
+// A daemon settles the quiet ones; a process at the end of its input, all.
+const (
+	SettleQuiet Settling = false
+	SettleAll   Settling = true
+)
+
+// Commit makes everything applied so far durable and visible.
+func (s *Shard) Commit(now time.Time, settling Settling) error {
+	s.pendingBytes, s.stats.Applications, s.stats.Bytes = 0, 0, 0
+	return s.change(now, func(c *change, cluster *cluster) error {
+		// Readings are counted between these two steps: the first tells which
+		// applications have stored readings, and the second stores the new totals.
+		reopened, err := cluster.applications.locate(c)
+		if err != nil {
+			return err
+		}
+		for _, series := range cluster.series {
+			if err := series.commit(c); err != nil {
+				return err
+			}
+		}
+		return cluster.applications.commit(c, reopened, settling)
+	})
+}
+
+// Maintain removes expired rows and compacts small files, in commits of their
+// own. It must directly follow Commit.
+func (s *Shard) Maintain(now time.Time) error {
+	if s.options.Retention > 0 {
+		if err := s.change(now, expire); err != nil {
+			return err
+		}
+	}
+	for first, again := true, true; again; first = false {
+		again = false
+		err := s.change(now, func(c *change, cluster *cluster) error {
+			merged, err := compact(c, cluster, first)
+			again = again || merged
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return s.store.Tidy()
+}
+
+func expire(c *change, cluster *cluster) error {
+	for _, series := range cluster.series {
+		series.expire(c)
+	}
+	return cluster.applications.expire(c)
+}
+
+// A change is a commit in the making, as one cluster sees it.
+type change struct {
+	*lake.Commit
+	*Options
+	store   *lake.Shard
+	stats   *Stats
+	now     time.Time
+	cluster string
+	files   map[string][]lake.File // as committed, by table
+	budget  int                    // for this cluster's applications
+}
+
+// change runs step for every cluster, and commits the result.
+func (s *Shard) change(now time.Time, step func(*change, *cluster) error) error {
+	files := map[string]map[string][]lake.File{}
+	for file := range s.store.Files() {
+		if files[file.Cluster] == nil {
+			files[file.Cluster] = map[string][]lake.File{}
+			s.cluster(file.Cluster)
+		}
+		files[file.Cluster][file.Table] = append(files[file.Cluster][file.Table], file)
+	}
+	commit := s.store.Begin()
+	commit.Progress.NextOffset = s.nextOffset
+	if s.options.Retention > 0 {
+		commit.Progress.Horizon = max(commit.Progress.Horizon, schemas.MillisOf(now.Add(-s.options.Retention)).Day())
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.clusters)) {
+		c := &change{
+			Commit: commit, Options: &s.options, store: s.store, stats: &s.stats, now: now,
+			cluster: name, files: files[name], budget: s.options.MemoryBudget / 2 / len(s.clusters),
+		}
+		if err := step(c, s.clusters[name]); err != nil {
+			return err
+		}
+	}
+	return commit.Apply()
+}
+
+func (s *Shard) cluster(name string) *cluster {
+	if s.clusters[name] == nil {
+		applications := newApplications()
+		s.clusters[name] = &cluster{applications, allSeries(applications)}
+	}
+	return s.clusters[name]
+}
+
+// describe starts the description of a new file.
+func (c *change) describe(table string, day schemas.Millis) lake.File {
+	return lake.File{Table: table, Name: c.NewName(), Cluster: c.cluster, Day: day, WrittenAt: schemas.MillisOf(c.now)}
+}
+
+// expired reports whether retention has passed a known instant.
+func (c *change) expired(at schemas.Millis) bool { return at != 0 && at < c.Progress.Horizon }
