@@ -197,10 +197,7 @@ func (a *Application) Wait(ctx context.Context) (report Report, err error) {
 		}
 		return nil
 	})
-	if err != nil {
-		return report, err
-	}
-	return report, a.cluster.indexFlows()
+	return report, err
 }
 
 // Kill asks the RM to kill the application, as its user. Wait tells when that is done.

@@ -95,7 +95,7 @@ func (r *recorder) recordEnded(ctx context.Context, app *Application) error {
 	if y.Timeline != "" {
 		reader := y.Timeline + "/ws/v2/timeline/apps/" + app.ID
 		endpoints = append(endpoints,
-			endpoint{"rest/timeline/app.json", reader + "?fields=ALL"},
+			endpoint{"rest/timeline/app.json", reader + "/entities/YARN_APPLICATION/" + app.ID + "?fields=ALL"},
 			endpoint{"rest/timeline/appattempts.json", reader + "/entities/YARN_APPLICATION_ATTEMPT?fields=ALL"},
 			endpoint{"rest/timeline/containers.json", reader + "/entities/YARN_CONTAINER?fields=ALL&metricslimit=1000"},
 		)
@@ -153,11 +153,8 @@ func (r *recorder) write(dir string) error {
 
 // writeRecorded writes one file, compressed if it is a log.
 func writeRecorded(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
 	if filepath.Ext(path) != ".log" {
-		return os.WriteFile(path, content, 0o644)
+		return writeFile(path, content)
 	}
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
@@ -167,5 +164,5 @@ func writeRecorded(path string, content []byte) error {
 	if err := writer.Close(); err != nil {
 		return err
 	}
-	return os.WriteFile(path+".gz", packed.Bytes(), 0o644)
+	return writeFile(path+".gz", packed.Bytes())
 }

@@ -12,48 +12,77 @@ import (
 	"time"
 )
 
-// indexFlows writes the index without which the file-system reader cannot find an application
-// by its id alone. Hadoop reads this file but never writes it.
-func (y *YARN) indexFlows() error {
-	if y.Timeline == "" {
-		return nil
+// timelineRoot is the folder of a daemon's .thist tree. Each host writes its own, as on local disks:
+// Hadoop's writer takes no lock, so daemons that share a tree destroy each other's records.
+func (y *YARN) timelineRoot(daemon, host string) string {
+	if daemon == readerDaemon {
+		return y.readerDir()
 	}
-	cluster := filepath.Join(y.TimelineDir, "entities", "yarn_cluster")
-	applications, err := fs.Glob(os.DirFS(cluster), "*/*/*/*/application_*")
+	return filepath.Join(y.TimelineDir, host)
+}
+
+func (y *YARN) readerDir() string { return filepath.Join(y.dir, "reader") }
+
+// gatherForReader joins the hosts' trees into the single one that the file-system reader needs,
+// and adds the index by which it finds an application. Hadoop reads that index but never writes it.
+func (y *YARN) gatherForReader() error {
+	paths, err := fs.Glob(os.DirFS(y.TimelineDir), "*/entities/*/*/*/*/*/*/*/*.thist")
 	if err != nil {
 		return err
 	}
-	rows := [][]string{{"APP", "USER", "FLOW", "FLOWRUN"}}
-	for _, path := range applications {
-		part := strings.Split(path, "/") // user, flow, version, run, application
-		rows = append(rows, []string{part[4], part[0], part[1], part[3]})
+	files := map[string][]byte{}
+	index := [][]string{{"APP", "USER", "FLOW", "FLOWRUN"}}
+	for _, path := range paths {
+		records, err := os.ReadFile(filepath.Join(y.TimelineDir, path))
+		if err != nil {
+			return err
+		}
+		_, path, _ = strings.Cut(path, "/") // drops the host
+		part := strings.Split(path, "/")    // entities, cluster, user, flow, version, run, application, type, file
+		if files[path] == nil && part[7] == "YARN_APPLICATION" {
+			index = append(index, []string{part[6], part[2], part[3], part[5]})
+		}
+		files[path] = append(files[path], records...)
 	}
-	var text bytes.Buffer
-	if err := csv.NewWriter(&text).WriteAll(rows); err != nil {
+	var indexText bytes.Buffer
+	if err := csv.NewWriter(&indexText).WriteAll(index); err != nil {
 		return err
 	}
-	y.flowIndex.Lock()
-	defer y.flowIndex.Unlock()
-	draft := filepath.Join(y.dir, "tmp", "flows.csv")
-	if err := os.WriteFile(draft, text.Bytes(), 0o644); err != nil {
-		return err
+	files["entities/yarn_cluster/app_flow_mapping.csv"] = indexText.Bytes()
+	for path, content := range files {
+		if err := writeFile(filepath.Join(y.readerDir(), path), content); err != nil {
+			return err
+		}
 	}
-	return os.Rename(draft, filepath.Join(cluster, "app_flow_mapping.csv"))
+	return nil
 }
 
-// WaitQuiet returns once no timeline file has changed for three seconds. The daemons publish in
-// the background, so the files trail the end of a job.
+func writeFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o644)
+}
+
+// WaitQuiet returns once no timeline file has changed for three seconds: the daemons publish in
+// the background, so the files trail the end of a job. It then brings the timeline reader up to
+// date, which nothing else does.
 func (y *YARN) WaitQuiet(ctx context.Context) error {
-	return poll(ctx, func(context.Context) error {
-		return filepath.WalkDir(y.TimelineDir, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return err
-			}
-			info, err := entry.Info()
-			if err == nil && time.Since(info.ModTime()) < 3*time.Second {
-				return errors.New(path + " is still being written")
-			}
+	if err := poll(ctx, y.timelineQuiet); err != nil {
+		return err
+	}
+	return y.gatherForReader()
+}
+
+func (y *YARN) timelineQuiet(context.Context) error {
+	return filepath.WalkDir(y.TimelineDir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
 			return err
-		})
+		}
+		info, err := entry.Info()
+		if err == nil && time.Since(info.ModTime()) < 3*time.Second {
+			return errors.New(path + " is still being written")
+		}
+		return err
 	})
 }

@@ -8,13 +8,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"testing"
 )
 
 const (
 	serverPackage = "org.apache.hadoop.yarn.server."
 	daemonUser    = "yarn"
+	readerDaemon  = "timelinereader"
 	masterHost    = "master"
 )
 
@@ -29,15 +29,14 @@ type YARNOptions struct {
 // use addresses. Jobs may be run concurrently with each other and with RestartRM.
 type YARN struct {
 	RM          string // base URL of /ws/v1/cluster and /jmx
-	Timeline    string // base URL of /ws/v2/timeline; empty without the reader
+	Timeline    string // base URL of /ws/v2/timeline; empty without the reader. See WaitQuiet.
 	Nodes       []*Node
 	LogDir      string // holds one folder of daemon and audit logs for each host
-	TimelineDir string // the root of the .thist tree
+	TimelineDir string // holds one .thist tree for each host
 
 	dir           string
 	jars, classes string
 	rm, reader    *jvm
-	flowIndex     sync.Mutex // held while the reader's index is replaced
 }
 
 // A Node is one NodeManager, on a loopback address and in a rack of its own.
@@ -123,7 +122,7 @@ func (y *YARN) start(ctx context.Context) (err error) {
 		}
 	}
 	if y.Timeline != "" {
-		y.reader, err = y.daemon("timelinereader", masterHost, "", serverPackage+"timelineservice.reader.TimelineReaderServer", nil)
+		y.reader, err = y.daemon(readerDaemon, masterHost, "", serverPackage+"timelineservice.reader.TimelineReaderServer", nil)
 		if err != nil {
 			return err
 		}
@@ -161,6 +160,7 @@ func (y *YARN) daemon(name, host, auditOption, class string, args []string) (*jv
 		"-Xmx384m", "--add-opens=java.base/java.lang=ALL-UNNAMED", "-Djdk.net.hosts.file=" + y.hostsFile(host),
 		"-Duser.name=" + daemonUser, "-Duser.home=" + y.dir, "-Djava.io.tmpdir=" + filepath.Join(y.dir, "tmp"),
 		"-Dhadoop.log.dir=" + logDir, "-Dhadoop.log.file=" + stem + ".log",
+		"-Dtimeline.root=" + y.timelineRoot(name, host),
 		"-cp", y.classPath(),
 	}
 	if auditOption != "" {

@@ -34,7 +34,7 @@ func TestYARN(t *testing.T) {
 		attempt := func(app *harness.Application) string { return strings.Replace(app.ID, "application", "appattempt", 1) }
 		rmLog := filepath.Join(cluster.LogDir, "master", "hadoop-yarn-resourcemanager-master.log")
 		nmLogs := filepath.Join(cluster.LogDir, "worker-*", "hadoop-yarn-nodemanager-worker-*.log")
-		tagged := filepath.Join(cluster.TimelineDir, "entities/yarn_cluster/billing/nightly-billing/2/7", workload.Tagged.ID, "YARN_CONTAINER/*.thist")
+		tagged := filepath.Join(cluster.TimelineDir, "*/entities/yarn_cluster/billing/nightly-billing/2/7", workload.Tagged.ID, "YARN_CONTAINER/*.thist")
 		for _, c := range []struct{ files, want string }{
 			{rmLog, attempt(workload.SecondAttempt) + "_000001 State change from FINAL_SAVING to FAILED"},
 			{rmLog, attempt(workload.Recovered) + "_000001 State change from NEW to LAUNCHED on event = RECOVER"},
@@ -44,10 +44,20 @@ func TestYARN(t *testing.T) {
 			{nmLogs, "beyond the 'PHYSICAL' memory limit"},
 			{tagged, `"YARN_RM_CONTAINER_CREATED"`},
 			{tagged, `"YARN_CONTAINER_FINISHED"`},
+			{tagged, `"YARN_NM_CONTAINER_LOCALIZATION_FINISHED"`},
 			{tagged, `"MEMORY"`},
 		} {
 			if !strings.Contains(readAll(t, c.files), c.want) {
 				t.Errorf("%s lacks %q", c.files, c.want)
+			}
+		}
+	})
+
+	t.Run("no timeline record is lost", func(t *testing.T) {
+		logs := readAll(t, filepath.Join(cluster.LogDir, "*", "*.log"))
+		for _, loss := range []string{"Error when publishing entity", "Got an exception while writing file"} {
+			if _, rest, found := strings.Cut(logs, loss); found {
+				t.Errorf("a daemon logged: %s%.500s", loss, rest)
 			}
 		}
 	})

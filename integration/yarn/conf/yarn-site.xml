@@ -42,7 +42,7 @@
   <property name="yarn.nodemanager.aux-services.timeline_collector.class" value="org.apache.hadoop.yarn.server.timelineservice.collector.PerNodeTimelineCollectorsAuxService"/>
   <property name="yarn.timeline-service.writer.class" value="org.apache.hadoop.yarn.server.timelineservice.storage.FileSystemTimelineWriterImpl"/>
   <property name="yarn.timeline-service.reader.class" value="org.apache.hadoop.yarn.server.timelineservice.storage.FileSystemTimelineReaderImpl"/>
-  <property name="yarn.timeline-service.fs-writer.root-dir" value="{{.Dir}}/timeline"/>
+  <property name="yarn.timeline-service.fs-writer.root-dir" value="${timeline.root}"/>
   <property name="yarn.timeline-service.hostname" value="master"/>
   <property name="yarn.timeline-service.reader.webapp.address" value="{{.Reader}}"/>
 </configuration>

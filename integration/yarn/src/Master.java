@@ -1,3 +1,4 @@
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -37,29 +38,32 @@ public final class Master {
           .build();
     }
 
-    ContainerLaunchContext launchContext() {
+    ContainerLaunchContext launchContext(LocalResource file) {
       String logged = "(" + command + ") 1><LOG_DIR>/stdout 2><LOG_DIR>/stderr";
       Map<String, String> environment = Map.of("NODE_PID", System.getenv("NODE_PID"));
-      return ContainerLaunchContext.newInstance(Map.of(), environment, List.of(logged), null, null, null);
+      return ContainerLaunchContext.newInstance(Map.of("tasks", file), environment, List.of(logged), null, null, null);
     }
   }
 
   private final AMRMClient<ContainerRequest> rm = AMRMClient.createAMRMClient();
   private final NMClient nm = NMClient.createNMClient();
   private final List<Task> tasks;
+  private final LocalResource taskFile; // given to every task, so that nodes have something to localize
   private final Map<Integer, ContainerRequest> waiting = new HashMap<>();
   private final Set<ContainerId> running = new HashSet<>();
   private int failures;
 
-  private Master(List<Task> tasks) {
-    this.tasks = tasks;
+  private Master(Path file) throws IOException {
+    tasks = Files.readAllLines(file).stream().map(Task::parse).toList();
+    taskFile = LocalResource.newInstance(URL.fromURI(file.toUri()), LocalResourceType.FILE,
+        LocalResourceVisibility.APPLICATION, Files.size(file), Files.getLastModifiedTime(file).toMillis());
   }
 
   public static void main(String[] args) throws Exception {
     Work.endWithNode();
     ContainerId self = ContainerId.fromString(System.getenv("CONTAINER_ID"));
     boolean crash = Boolean.parseBoolean(args[1]) && self.getApplicationAttemptId().getAttemptId() == 1;
-    new Master(Files.readAllLines(Path.of(args[0])).stream().map(Task::parse).toList()).run(crash);
+    new Master(Path.of(args[0])).run(crash);
     System.exit(0);
   }
 
@@ -104,7 +108,7 @@ public final class Master {
         continue;
       }
       rm.removeContainerRequest(request);
-      nm.startContainer(container, tasks.get(id).launchContext());
+      nm.startContainer(container, tasks.get(id).launchContext(taskFile));
       running.add(container.getId());
     }
     for (ContainerStatus status : response.getCompletedContainersStatuses()) {
