@@ -1,0 +1,129 @@
+package model
+
+import (
+	"slices"
+
+	"yarnscope/schemas"
+)
+
+// Cause is why a planted run is slow.
+type Cause string
+
+// The causes of a slow run.
+const (
+	SlowQueueWait       Cause = "queue_wait"
+	SlowLocalization    Cause = "localization"
+	SlowFewerContainers Cause = "fewer_containers"
+	SlowContainers      Cause = "slower_containers"
+	SlowRetries         Cause = "retries"
+	SlowTail            Cause = "tail"
+)
+
+// Causes returns every Cause.
+func Causes() []Cause {
+	return []Cause{SlowQueueWait, SlowLocalization, SlowFewerContainers, SlowContainers, SlowRetries, SlowTail}
+}
+
+// slowPipelines has an id for each of Causes. None gives its cause away.
+var slowPipelines = []string{"inventory-sync", "geo-enrich", "ad-attribution", "session-stitch", "invoice-render", "graph-dedupe"}
+
+// Plant records a planted problem.
+type Plant struct {
+	Kind    string // wasteful_pipeline, bad_node, starved_queue or slow_run
+	Subject string // the pipeline, host or queue
+	// Of a slow run only:
+	Cause                Cause
+	RunID, ApplicationID string
+}
+
+// Each planted slow run takes two to three times its usual five minutes.
+const (
+	plantedQueueWait    = 10 * minute
+	plantedLocalization = 150 * second
+	plantedSlowdown     = 2.8
+	plantedStraggler    = 8
+
+	badNodeFailureRate = 0.3
+	badNodeSlowdown    = 1.8
+
+	// MinPlantedRuns is how many runs a pipeline has up to its planted slow one.
+	MinPlantedRuns = 8
+)
+
+func (m *Cluster) planPlants() {
+	if m.settings.Wasteful {
+		m.plantWaste()
+	}
+	if m.settings.BadNode {
+		node := pick(m.stream(plantStream, 0), m.nodes...)
+		node.bad = true
+		m.plants = append(m.plants, Plant{Kind: "bad_node", Subject: node.Host})
+	}
+	if m.settings.StarvedQueue {
+		m.plantStarvation()
+	}
+	for i, cause := range Causes() {
+		if slices.Contains(m.settings.SlowRuns, cause) {
+			m.plantSlowRun(i, cause)
+		}
+	}
+}
+
+func (m *Cluster) plantWaste() {
+	const id = "recommender-train"
+	executors := m.widen(8)
+	train := &job{framework: spark, user: "ml", queue: analyticsQueue, usage: 0.09, stages: []stage{
+		{tasks: executors, width: executors, size: m.fit(Resource{16384, 2}), length: 45 * minute, priority: 1},
+	}}
+	m.planRuns(&pipeline{id: id, pattern: id + "-{run}", run: byHour, period: 3 * hour, steps: []*job{train}}, m.settings.Start+10*minute, 1)
+	m.plants = append(m.plants, Plant{Kind: "wasteful_pipeline", Subject: id})
+}
+
+// plantStarvation lets the research queue run one application at a time, and
+// sends it bursts.
+func (m *Cluster) plantStarvation() {
+	queue := m.queues[researchQueue]
+	queue.limit = 1
+	m.plants = append(m.plants, Plant{Kind: "starved_queue", Subject: queue.Name})
+
+	random := m.stream(plantStream, 1)
+	var burst []namedJob
+	for _, variant := range []string{"baseline", "wide", "deep", "sparse", "pruned"} {
+		j := m.newJob(random, spark, 2*minute)
+		j.user, j.queue = "science", researchQueue
+		burst = append(burst, namedJob{"sweep " + variant, j})
+	}
+	period := min(12*hour, max(4*hour, (m.settings.End-m.settings.Start)/8))
+	var send func()
+	send = func() {
+		if !m.open() {
+			return
+		}
+		for i, named := range burst {
+			m.after(schemas.Millis(i)*3*second, func() { m.submitNamed(named) })
+		}
+		m.after(period, send)
+	}
+	m.after(30*minute, send)
+}
+
+// plantSlowRun adds a steady pipeline whose last run before the end is slow,
+// and early enough to finish.
+func (m *Cluster) plantSlowRun(index int, cause Cause) {
+	s := m.settings
+	p := &pipeline{id: slowPipelines[index], pattern: slowPipelines[index] + "-{run}", cause: cause}
+	switch span := s.End - s.Start; {
+	case span >= (MinPlantedRuns+1)*day:
+		p.period, p.run = day, byDate
+	case span >= (MinPlantedRuns+1)*6*hour:
+		p.period, p.run = 6*hour, byHour
+	default:
+		p.period, p.run = hour, byCounter
+	}
+	p.steps = []*job{{framework: mapReduce, user: "etl", queue: productionQueue, usage: 0.75, sheltered: true, stages: []stage{
+		{tasks: 24, width: 8, size: Resource{2048, 1}, length: 90 * second, priority: 20},
+	}}}
+	p.slowAt = s.End - 30*minute - schemas.Millis(index)*p.period/15
+	earliest := s.Start + minute
+	m.planRuns(p, earliest+(p.slowAt-earliest)%p.period, 1)
+}
