@@ -61,10 +61,7 @@ func runWorkload(ctx context.Context, cluster *harness.YARN) error {
 		return err
 	}
 	for _, app := range workload.Applications() {
-		report, err := app.Report(ctx)
-		if err != nil {
-			return err
-		}
+		report := app.Ended
 		fmt.Printf("%s  %-24s %-9s %7d MB-seconds\n", report.ID, report.Name, report.FinalStatus, report.MemorySeconds)
 	}
 	return nil

@@ -15,16 +15,25 @@ import (
 
 // Record saves the cluster's logs, timeline files and replies under dir, replacing an earlier
 // recording. It first runs one more job, to save the replies that only a running application gives.
-// Paths and the machine's name are made neutral and class paths are shortened; nothing else changes.
+// Paths and the machine's name and kernel are made neutral and class paths are shortened; nothing else changes.
 func (y *YARN) Record(ctx context.Context, dir string) error {
 	machine, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	kernel, err := os.ReadFile("/proc/sys/kernel/osrelease")
 	if err != nil {
 		return err
 	}
 	r := recorder{
 		cluster: y,
 		files:   map[string][]byte{},
-		paths:   strings.NewReplacer(y.dir, "/srv/yarn", filepath.Dir(y.jars), "/opt/hadoop/lib", y.classes, "/opt/jobs"),
+		local: strings.NewReplacer(
+			y.dir, "/srv/yarn",
+			filepath.Dir(y.jars), "/opt/hadoop/lib",
+			y.classes, "/opt/jobs",
+			strings.TrimSpace(string(kernel)), "6.1.0",
+		),
 		machine: regexp.MustCompile(`([\s"@])` + regexp.QuoteMeta(machine) + `([\s"/])`),
 	}
 	app, err := r.recordRunning(ctx)
@@ -46,7 +55,7 @@ func (y *YARN) Record(ctx context.Context, dir string) error {
 type recorder struct {
 	cluster *YARN
 	files   map[string][]byte // by path within the recording
-	paths   *strings.Replacer
+	local   *strings.Replacer
 	machine *regexp.Regexp
 }
 
@@ -90,7 +99,7 @@ func (r *recorder) recordEnded(ctx context.Context, app *Application) error {
 		{"rest/nodes.json", y.RM + "/ws/v1/cluster/nodes"},
 	}
 	for _, node := range y.Nodes {
-		endpoints = append(endpoints, endpoint{"jmx/" + node.Host + ".json", node.URL + "/jmx"})
+		endpoints = append(endpoints, endpoint{"jmx/" + node.Host + ".json", node.URL + "/jmx?qry=Hadoop:*"})
 	}
 	if y.Timeline != "" {
 		reader := y.Timeline + "/ws/v2/timeline/apps/" + app.ID
@@ -133,7 +142,7 @@ func (r *recorder) neutral(path string, content []byte) []byte {
 			host = node.Host
 		}
 	}
-	text := longClassPath.ReplaceAllString(r.paths.Replace(string(content)), "$1")
+	text := longClassPath.ReplaceAllString(r.local.Replace(string(content)), "$1")
 	return []byte(r.machine.ReplaceAllString(text, "${1}"+host+"${2}"))
 }
 

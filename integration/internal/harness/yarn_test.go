@@ -22,8 +22,7 @@ func TestYARN(t *testing.T) {
 	t.Run("applications end as planned", func(t *testing.T) {
 		unsuccessful := map[*harness.Application]string{workload.MemoryKill: "FAILED", workload.Killed: "KILLED"}
 		for _, app := range workload.Applications() {
-			report, err := app.Report(t.Context())
-			check(t, err)
+			report := app.Ended
 			if want := cmp.Or(unsuccessful[app], "SUCCEEDED"); report.FinalStatus != want || report.MemorySeconds <= 0 {
 				t.Errorf("want %s with some memory-seconds, got %+v", want, report)
 			}

@@ -11,6 +11,7 @@
   <property name="yarn.resourcemanager.scheduler.client.thread-count" value="4"/>
   <property name="yarn.resourcemanager.resource-tracker.client.thread-count" value="4"/>
   <property name="yarn.resourcemanager.nodemanagers.heartbeat-interval-ms" value="300"/>
+  <property name="yarn.node-attribute.fs-store.root-dir" value="file://{{.Dir}}/node-attributes"/>
   <property name="yarn.scheduler.minimum-allocation-mb" value="128"/>
 
   <!-- Recovery -->
