@@ -137,7 +137,7 @@ func Demo() Config {
 	c := Default()
 	c.Duration, c.Drain = 14*24*time.Hour, false
 	c.Nodes, c.NodeMemoryMB, c.NodeVCores = 24, 32<<10, 12
-	c.AdHocRate, c.FailureRate, c.LostNodes = 1, 0.02, 2
+	c.AdHocRate, c.FailureRate, c.LostNodes = 2, 0.02, 2
 	c.Dialect, c.Noise = Hadoop33, false
 	c.Sources.TimelineWindow, c.Sources.UsageInterval = 24*time.Hour, 4*time.Minute
 	c.Plants = AllPlants()

@@ -75,7 +75,8 @@ func (m *Cluster) plantWaste() {
 	train := &job{framework: spark, user: "ml", queue: analyticsQueue, usage: 0.09, stages: []stage{
 		{tasks: executors, width: executors, size: m.fit(Resource{16384, 2}), length: 45 * minute, priority: 1},
 	}}
-	m.planRuns(&pipeline{id: id, pattern: id + "-{run}", run: byHour, period: 3 * hour, steps: []*job{train}}, m.settings.Start+10*minute, 1)
+	p := &pipeline{id: id, pattern: id + "-{run}", run: byHour, period: 3 * hour, steps: []*job{train}}
+	m.planRunsThrough(p, m.settings.End-15*minute) // so that the end finds it running
 	m.plants = append(m.plants, Plant{Kind: "wasteful_pipeline", Subject: id})
 }
 
@@ -124,6 +125,11 @@ func (m *Cluster) plantSlowRun(index int, cause Cause) {
 		{tasks: 24, width: 8, size: Resource{2048, 1}, length: 90 * second, priority: 20},
 	}}}
 	p.slowAt = s.End - 30*minute - schemas.Millis(index)*p.period/15
-	earliest := s.Start + minute
-	m.planRuns(p, earliest+(p.slowAt-earliest)%p.period, 1)
+	m.planRunsThrough(p, p.slowAt)
+}
+
+// planRunsThrough plans p's runs from the start so that one is due at slot.
+func (m *Cluster) planRunsThrough(p *pipeline, slot schemas.Millis) {
+	earliest := m.settings.Start + minute
+	m.planRuns(p, earliest+(slot-earliest)%p.period, 1)
 }
