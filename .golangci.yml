@@ -87,7 +87,7 @@ linters:
             - { pkg: github.com/twmb/franz-go, desc: "kfake and franz-go are for tests; the product uses kafka-go" }
             - { pkg: yarnscope/internal/testkit, desc: testkit is for tests }
         duckdb:
-          files: ["!$test", "!${config-path}/internal/query/**"]
+          files: ["!$test", "!${config-path}/internal/query/**", "!${config-path}/internal/testkit/**"]
           deny:
             - { pkg: github.com/duckdb/, desc: "DuckDB needs cgo, which the agent must not; go through internal/query" }
 

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"yarnscope/ingest/internal/oneshot"
@@ -71,6 +73,27 @@ func (i *Import) Size() int64 { return i.set.Size() }
 
 // Zones returns the zone of each folder that holds logs, in order of path.
 func (i *Import) Zones() []ZoneChoice { return slices.Clone(i.zones) }
+
+// Check fails if no file was recognised, and says what was found instead.
+func (i *Import) Check() error {
+	if len(i.set.Files) > 0 {
+		return nil
+	}
+	found := "the paths hold no files"
+	if names := i.set.Unrecognised; len(names) > 0 {
+		const shown = 5
+		found = strings.Join(names[:min(len(names), shown)], ", ")
+		if len(names) > shown {
+			found += fmt.Sprintf(" and %d more", len(names)-shown)
+		}
+		found = "no known format in " + found
+	}
+	return errors.Join(append(slices.Clone(i.set.Failed),
+		fmt.Errorf("no input recognised: %s; give ResourceManager or NodeManager logs, or timeline entities", found))...)
+}
+
+// Close removes the copy of standard input, if Read has not.
+func (i *Import) Close() error { return i.set.Close() }
 
 // Read passes all events to emit, roughly in order of time, a batch for each
 // megabyte or so of input. Both callbacks run on the caller's goroutine; emit

@@ -59,8 +59,8 @@ const (
 	AttemptMaster     // the Number of its AM's container
 )
 
-// Attributes of a container. Only one that held resources has facts: a
-// reservation has none.
+// Attributes of a container. Any but ContainerLocality shows that it held
+// resources, so a reservation must have no other.
 const (
 	ContainerAllocatedAt Attribute = iota + Attribute(ContainerScope)<<scopeShift + 1
 	ContainerAcquiredAt

@@ -119,3 +119,6 @@ func storable(text string) bool { return len(text) <= MaxText && isClean(text) }
 func allStorable(texts ...string) bool {
 	return !slices.ContainsFunc(texts, func(text string) bool { return !storable(text) })
 }
+
+// ValidCluster reports whether name can be a cluster's.
+func ValidCluster(name string) bool { return name != "" && len(name) <= 200 && isClean(name) }

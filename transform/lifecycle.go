@@ -54,6 +54,14 @@ func (a *Application) fillContainerRow(row *schemas.ContainerRow, c *container, 
 	row.Outcome = outcome(row, f.text(schemas.ContainerReleasedFrom, t), f.text(schemas.ContainerFinishedAs, t))
 }
 
+// onlyProposed is true if just a locality is known, which schedulers also log
+// for containers that they go on to reserve or reject.
+func (c *container) onlyProposed() bool {
+	others := c.facts.trust
+	others[schemas.ContainerLocality.Slot()] = 0
+	return others == [slots]schemas.Trust{} && c.totals == totals{}
+}
+
 // heldFrom is the RM's view where known, else the NM's.
 func (c *container) heldFrom() schemas.Millis {
 	return c.facts.firstKnown(schemas.ContainerAllocatedAt, schemas.ContainerAcquiredAt, schemas.ContainerCreatedAt,

@@ -28,11 +28,11 @@ func (r *Rows) Reset() {
 func (r *Rows) Add(cluster string, a *Application, recurrences *Recurrences) {
 	row := a.row(cluster)
 	row.PipelineID, row.RunID = recurrences.of(&row)
+	sorted, proposed := a.sortedContainers()
 	start := len(r.stored)
-	r.stored = a.appendStored(r.stored)
+	r.stored = a.appendStored(r.stored, proposed)
 	row.Facts = r.stored[start:]
 
-	sorted := a.sortedContainers()
 	masters := a.masters(sorted)
 	first, endedAt := len(r.Containers), a.endedAt(row.LastEventAt)
 	r.Containers = slices.Grow(r.Containers, len(sorted))[:first+len(sorted)]
@@ -139,12 +139,21 @@ func (a *Application) row(cluster string) schemas.ApplicationRow {
 	}
 }
 
-func (a *Application) sortedContainers() []*container {
+// sortedContainers parts the containers that held resources from the rest.
+func (a *Application) sortedContainers() (held, proposed []*container) {
 	sorted := slices.AppendSeq(make([]*container, 0, len(a.containers)), maps.Values(a.containers))
 	slices.SortFunc(sorted, func(x, y *container) int {
 		return cmp.Or(cmp.Compare(x.attempt, y.attempt), cmp.Compare(x.number, y.number))
 	})
-	return sorted
+	held = sorted[:0]
+	for _, c := range sorted {
+		if c.onlyProposed() {
+			proposed = append(proposed, c)
+		} else {
+			held = append(held, c)
+		}
+	}
+	return held, proposed
 }
 
 func sortedAttempts[V any](byAttempt map[int32]V) []int32 { return slices.Sorted(maps.Keys(byAttempt)) }

@@ -11,7 +11,7 @@ import (
 // The _facts column holds the winning facts, from which a row's application can
 // be restored and merged further. All numbers are varints.
 //
-//	application: version, sheet, { attempt number, sheet }
+//	application: version, sheet, { attempt, 0, sheet }, { attempt, number of a container without a row, sheet }
 //	container:   version, sheet, [ totals ]
 //	sheet:       { slot, trust, value }, 0
 //	value:       a number; a time less the sheet's previous time; or a length and text
@@ -19,10 +19,15 @@ const factsVersion = 1
 
 var errDamagedFacts = errors.New("its _facts column is damaged")
 
-func (a *Application) appendStored(stored []byte) []byte {
+func (a *Application) appendStored(stored []byte, proposed []*container) []byte {
 	stored = a.facts.appendStored(append(stored, factsVersion), schemas.ApplicationScope, &a.texts)
 	for _, number := range sortedAttempts(a.attempts) {
-		stored = a.attempts[number].appendStored(binary.AppendVarint(stored, int64(number)), schemas.AttemptScope, &a.texts)
+		stored = append(binary.AppendVarint(stored, int64(number)), 0)
+		stored = a.attempts[number].appendStored(stored, schemas.AttemptScope, &a.texts)
+	}
+	for _, c := range proposed {
+		stored = binary.AppendVarint(binary.AppendVarint(stored, int64(c.attempt)), c.number)
+		stored = c.facts.appendStored(stored, schemas.ContainerScope, &a.texts)
 	}
 	return stored
 }
@@ -72,7 +77,11 @@ func RestoreApplication(id schemas.ApplicationID, stored []byte) (*Application, 
 	r := newFactsReader(stored)
 	r.sheet(&a.facts, schemas.ApplicationScope, &a.texts)
 	for len(r.rest) > 0 {
-		r.sheet(a.attempt(int32(r.varint())), schemas.AttemptScope, &a.texts)
+		if key := (containerKey{attempt: int32(r.varint()), number: r.varint()}); key.number == 0 {
+			r.sheet(a.attempt(key.attempt), schemas.AttemptScope, &a.texts)
+		} else {
+			r.sheet(&a.container(key).facts, schemas.ContainerScope, &a.texts)
+		}
 	}
 	if r.err != nil {
 		return nil, fmt.Errorf("%s: %w", id, r.err)

@@ -18,8 +18,10 @@ import (
 const (
 	formatVersion = 1
 	settingsFile  = "lake.json"
-	defaultShards = 4
 )
+
+// DefaultShards is how many shards a new lake or topic has unless told.
+const DefaultShards = 4
 
 // ErrNoLake means that a folder holds no lake.
 var ErrNoLake = errors.New("no lake")
@@ -33,6 +35,7 @@ type Settings struct {
 	ShardHash   string                   `json:"shard_hash"`
 	Topic       string                   `json:"topic,omitempty"` // that the committed offsets refer to
 	Recurrences []schemas.RecurrenceRule `json:"recurrences,omitempty"`
+	Replaying   string                   `json:"replaying,omitempty"` // the range of an unfinished replay
 	Zones       []ClusterZone            `json:"zones,omitempty"`
 }
 
@@ -97,7 +100,7 @@ func (s *Settings) adopt(wanted Settings, dir string) error {
 	if s.Version == 0 {
 		*s = Settings{
 			Version: formatVersion, ID: strings.ToLower(rand.Text()[:12]), ShardHash: schemas.ShardHash,
-			Shards: cmp.Or(wanted.Shards, defaultShards), Recurrences: wanted.Recurrences,
+			Shards: cmp.Or(wanted.Shards, DefaultShards), Recurrences: wanted.Recurrences, Replaying: wanted.Replaying,
 		}
 	}
 	s.Topic = cmp.Or(s.Topic, wanted.Topic)

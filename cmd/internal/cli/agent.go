@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"yarnscope/pipelines"
+)
+
+// Agent returns the agent command.
+func Agent() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "agent --follow PATH --brokers LIST --state DIR",
+		Short: "Follow files and publish their events to Kafka",
+		Long: `Follow ResourceManager logs, NodeManager logs and timeline files, across
+rotations and restarts, and publish their events to Kafka. Run one on each host.
+The topic is created if it is missing. While Kafka is away the agent waits, and
+loses nothing.`,
+		Example: `  yarnscope agent --follow /var/log/hadoop-yarn --brokers kafka1:9092 --state /var/lib/yarnscope-agent
+  yarnscope agent --config /etc/yarnscope/agent.yaml`,
+		Args: cobra.NoArgs,
+	}
+	s := Bind(command, FollowFlags, ReaderFlags, PollingFlags, ProfilingFlags, KafkaFlags, DaemonFlags, []string{"shards", "replication-factor"})
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if err := cmp.Or(s.NeedSources(), s.NeedBrokers()); err != nil {
+			return err
+		}
+		if s.State == "" {
+			return Usagef("--state is required, such as --state /var/lib/yarnscope-agent")
+		}
+		return s.RunDaemon(command, pipelines.Agent)
+	}
+	return command
+}

@@ -1,0 +1,45 @@
+package cli
+
+// defineFlags ties a flag to each setting that has one.
+func (s *Settings) defineFlags() {
+	f, kafka := s.flags, &s.Kafka
+	f.StringVar(&s.file, "config", "", "YAML `file` of settings")
+	f.StringVar(&s.Data, "data", s.Data, "`folder` of the lake")
+	f.TextVar(&s.Format, "format", s.Format, "print rows as `table`, csv or json")
+
+	f.StringVar(&s.Cluster, "cluster", s.Cluster, "`name` of the YARN cluster, for the cluster column")
+	f.StringVar(&s.Host, "host", "", "`name` of this node as YARN spells it (default: as its logs say)")
+	f.TextVar(&s.Timezone, "timezone", s.Timezone, "`zone` of times that name none: an IANA name, or an offset such as +08:00")
+
+	f.StringArrayVar(&s.Follow, "follow", nil, "file, folder or glob to follow; give one `path` each time")
+	f.StringVar(&s.State, "state", "", "`folder` in which to keep the positions in files")
+	f.DurationVar(&s.Linger, "linger", s.Linger, "longest that an event waits to be sent")
+
+	f.IntVar(&s.Shards, "shards", 0, "shards of a new lake, and partitions of a new topic (default 4)")
+	f.DurationVar(&s.CommitInterval, "commit-interval", s.CommitInterval, "longest that an event waits to be committed")
+	f.TextVar(&s.Retention, "retention", s.Retention, "remove rows older than this `period`, such as 90d; 0 keeps all")
+	f.TextVar(&s.MemoryBudget, "memory-budget", s.MemoryBudget, "`size` of the state that all shards may hold in memory")
+
+	f.StringSliceVar(&kafka.Brokers, "brokers", nil, "Kafka brokers, as `host:port,...`")
+	f.StringVar(&kafka.Topic, "topic", kafka.Topic, "Kafka `topic` of events")
+	f.StringVar(&kafka.Group, "group", "", "Kafka consumer `group` (default: named after the lake's id)")
+	f.IntVar(&kafka.ReplicationFactor, "replication-factor", 0, "replicas of a new topic (default 3, or as many as there are brokers)")
+	f.BoolVar(&kafka.TLS.Enabled, "tls", false, "connect to Kafka with TLS; any other --tls flag implies it")
+	f.StringVar(&kafka.TLS.CAFile, "tls-ca-file", "", "PEM `file` of authorities to trust (default: the system's)")
+	f.StringVar(&kafka.TLS.CertFile, "tls-cert-file", "", "PEM `file` of the client's certificate, for mutual TLS")
+	f.StringVar(&kafka.TLS.KeyFile, "tls-key-file", "", "PEM `file` of that certificate's key")
+	f.StringVar(&kafka.TLS.ServerName, "tls-server-name", "", "`name` in the brokers' certificates, if not their hosts'")
+	f.StringVar(&kafka.SASL.Mechanism, "sasl-mechanism", "", "log in with this `mechanism`: PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512")
+	f.StringVar(&kafka.SASL.Username, "sasl-username", "", "`name` to log in as")
+	f.StringVar(&kafka.SASL.PasswordFile, "sasl-password-file", "", "`file` that holds the password (or set YARNSCOPE_SASL_PASSWORD)")
+
+	f.StringVar(&s.Listen, "listen", "", "`address` on which to serve /metrics and /healthz, such as 127.0.0.1:9464")
+	f.TextVar(&s.LogLevel, "log-level", s.LogLevel, "least `level` to log: debug, info, warn or error")
+	f.StringVar(&s.LogFormat, "log-format", s.LogFormat, "log as `text` or json")
+
+	s.definePollingFlags()
+	s.defineProfilingFlags()
+	s.defineReportsFlags()
+	s.defineEstimatorFlags()
+	s.defineWebFlags()
+}

@@ -1,0 +1,6 @@
+package cli
+
+// ProfilingFlags is a group of flags for Bind.
+var ProfilingFlags []string
+
+func (s *Settings) defineProfilingFlags() {}

@@ -1,0 +1,64 @@
+// Package cli is what the two binaries share: settings, exit statuses, signals,
+// and the agent command. It must not import anything that needs cgo.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"yarnscope/internal/tabular"
+)
+
+const (
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+// UsageError is a mistake in how a command was called.
+type UsageError struct{ error }
+
+// Usagef returns a UsageError.
+func Usagef(format string, arguments ...any) error {
+	return UsageError{fmt.Errorf(format, arguments...)}
+}
+
+// Main runs a command and exits. The first SIGINT or SIGTERM cancels the
+// command's context, and a second ends the process.
+func Main(root *cobra.Command) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(execute(ctx, root))
+}
+
+func execute(ctx context.Context, root *cobra.Command) int {
+	// Whatever cobra reports before a command has begun is about its usage.
+	begun := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { begun = true }
+	root.SilenceErrors, root.SilenceUsage = true, true
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintf(root.ErrOrStderr(), "%s: %s\n", root.Name(), PrintableLines(err.Error()))
+	if !begun || errors.As(err, new(UsageError)) {
+		fmt.Fprintf(root.ErrOrStderr(), "Run '%s --help' for usage.\n", command.CommandPath())
+		return exitUsage
+	}
+	return exitFailed
+}
+
+// PrintableLines makes each line of a message safe for a terminal.
+func PrintableLines(message string) string {
+	lines := strings.Split(strings.ReplaceAll(strings.TrimRight(message, "\n"), "\t", "  "), "\n")
+	for i, line := range lines {
+		lines[i] = tabular.Printable(line)
+	}
+	return strings.Join(lines, "\n")
+}

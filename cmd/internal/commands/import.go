@@ -1,0 +1,131 @@
+package commands
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"yarnscope/cmd/internal/cli"
+	"yarnscope/ingest"
+	"yarnscope/internal/tabular"
+	"yarnscope/pipelines"
+)
+
+func importCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "import PATH... [--data DIR | --brokers LIST]",
+		Short: "Read files, folders or standard input to the end",
+		Long: `Read files, folders, globs or - (standard input) to the end, into a lake or
+into Kafka. Sources are recognised by content, whatever their names; gzip and
+zstd too. Reading anything twice changes nothing.
+
+Logs name no time zone. It is inferred from application summaries unless
+--timezone gives it.`,
+		Example: `  yarnscope import /var/log/hadoop-yarn
+  yarnscope import rm.log.1.gz nm-logs/ --timezone Europe/Paris --data /srv/yarnscope
+  ssh rm1 cat /var/log/hadoop-yarn/rm-audit.log | yarnscope import - --brokers kafka1:9092`,
+		Args: needs("a file, a folder or - to import", cobra.MinimumNArgs(1)),
+	}
+	s := cli.Bind(command, cli.WriterFlags, cli.ReaderFlags, cli.KafkaFlags, []string{"replication-factor"})
+	command.RunE = func(command *cobra.Command, paths []string) error {
+		if s.Given("data") {
+			if s.Given("brokers") {
+				return cli.Usagef("give --data or --brokers, not both")
+			}
+			s.Kafka.Brokers = nil
+		}
+		began, bar := time.Now(), newProgress(command.ErrOrStderr(), "importing", bytesUnit)
+		imported, err := pipelines.Import(command.Context(), s.Config, paths, command.InOrStdin(), s.Monitor(command), bar.update)
+		bar.close()
+		if err != nil {
+			return err
+		}
+		printImported(command.ErrOrStderr(), s, &imported, time.Since(began))
+		switch {
+		case imported.Interrupted:
+			fmt.Fprintln(command.ErrOrStderr(), "Warning: interrupted. What was read is stored; run the same command again for the rest.")
+		case len(imported.Failed) > 0:
+			return fmt.Errorf("%s could not be read whole; all else is stored:\n%w",
+				english.Plural(len(imported.Failed), "file", ""), errors.Join(imported.Failed...))
+		case imported.Recognised+imported.Rejected == 0:
+			return errors.New("no input recognised: the files hold no record about an application, container or node")
+		}
+		return nil
+	}
+	return command
+}
+
+// needs words a wrong number of arguments in terms of what they are.
+func needs(what string, check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(command *cobra.Command, arguments []string) error {
+		if check(command, arguments) != nil {
+			return fmt.Errorf("%s needs %s", command.Name(), what)
+		}
+		return nil
+	}
+}
+
+func printImported(out io.Writer, s *cli.Settings, imported *pipelines.Imported, took time.Duration) {
+	destination := s.Data
+	if len(s.Kafka.Brokers) > 0 {
+		destination = "the topic " + s.Kafka.Topic
+	}
+	var files []string
+	for _, format := range slices.Sorted(maps.Keys(imported.Files)) {
+		files = append(files, english.Plural(imported.Files[format], format+" file", ""))
+	}
+	if len(files) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "Imported %s into %s in %.1f s.\n", english.WordSeries(files, "and"), destination, took.Seconds())
+	fmt.Fprintf(out, "Records: %s recognised, %s rejected, %s skipped as of no interest.\n",
+		humanize.Comma(imported.Recognised), humanize.Comma(imported.Rejected), humanize.Comma(imported.Skipped))
+	if s.Timezone.Location == nil {
+		printZones(out, imported.Zones)
+	}
+	if len(imported.Unrecognised) > 0 {
+		fmt.Fprintf(out, "Skipped %s of no known format: %s\n", english.Plural(len(imported.Unrecognised), "file", ""), firstFew(imported.Unrecognised))
+	}
+	if imported.Repaired > 0 {
+		fmt.Fprintf(out, "Replaced bytes that are not UTF-8 in %s.\n", english.Plural(int(imported.Repaired), "text", ""))
+	}
+	if imported.Rejected > 0 {
+		fmt.Fprintf(out, "Warning: %s rejected. To see why: yarnscope query \"SELECT source, byte_offset, reason FROM rejects\"\n",
+			english.Plural(int(imported.Rejected), "record was", "records were"))
+	}
+}
+
+func printZones(out io.Writer, choices []ingest.ZoneChoice) {
+	folders := map[string][]string{}
+	for _, choice := range choices {
+		name := choice.Zone.String()
+		if choice.Zone == time.Local {
+			name = time.Now().Format("of this machine (MST)")
+		}
+		line := "Time zone " + name + " inferred from application summaries for %s.\n"
+		if !choice.Inferred {
+			line = "Time zone " + name + " assumed for %s; give --timezone if that is wrong.\n"
+		}
+		folders[line] = append(folders[line], choice.Folder)
+	}
+	for _, line := range slices.Sorted(maps.Keys(folders)) {
+		fmt.Fprintf(out, line, firstFew(folders[line]))
+	}
+}
+
+func firstFew(names []string) string {
+	const shown = 3
+	text := strings.Join(names[:min(len(names), shown)], ", ")
+	if len(names) > shown {
+		text += fmt.Sprintf(" and %d more", len(names)-shown)
+	}
+	return tabular.Printable(text)
+}

@@ -1,0 +1,54 @@
+package commands
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"yarnscope/cmd/internal/cli"
+	"yarnscope/internal/query"
+)
+
+func queryCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "query SQL",
+		Short: "Run DuckDB SQL over the tables and views",
+		Long: `Run DuckDB SQL over the lake's tables and views, as of their latest commits.
+With - the SQL is read from standard input. Times are in UTC. SHOW TABLES lists
+what there is, and DESCRIBE gives a table's columns.`,
+		Example: `  yarnscope query "SELECT user_name, sum(memory_mb_seconds) / 1024 / 3600 AS gb_hours FROM applications GROUP BY ALL ORDER BY 2 DESC"
+  yarnscope query --format csv "FROM containers WHERE outcome = 'memory_killed'"
+  yarnscope query - < question.sql`,
+		Args: needs("the SQL as one quoted argument, or - for standard input", cobra.ExactArgs(1)),
+	}
+	s := cli.Bind(command, cli.AnswerFlags)
+	command.RunE = func(command *cobra.Command, arguments []string) error {
+		statement := arguments[0]
+		if statement == "-" {
+			text, err := io.ReadAll(command.InOrStdin())
+			if err != nil {
+				return fmt.Errorf("read the SQL: %w", err)
+			}
+			statement = string(text)
+		}
+		if strings.TrimSpace(statement) == "" {
+			return cli.Usagef("the SQL is empty")
+		}
+		return withLake(command, s, func(db *query.DB) error {
+			return db.Write(command.Context(), s.Format.NewWriter(command.OutOrStdout()), statement)
+		})
+	}
+	return command
+}
+
+// withLake runs ask on a snapshot of the lake that --data names.
+func withLake(command *cobra.Command, s *cli.Settings, ask func(*query.DB) error) error {
+	db, err := query.Open(command.Context(), s.Data)
+	if err != nil {
+		return err
+	}
+	return errors.Join(ask(db), db.Close())
+}

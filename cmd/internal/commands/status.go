@@ -1,0 +1,62 @@
+package commands
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"yarnscope/cmd/internal/cli"
+	"yarnscope/internal/query"
+	"yarnscope/internal/status"
+	"yarnscope/internal/tabular"
+	"yarnscope/pipelines"
+)
+
+func statusCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "status [--check]",
+		Short: "Tell whether the lake is fresh and whole",
+		Long: `Tell whether the lake is fresh and whole: its files, latest event and commit,
+silent or failing sources, gaps, rejects, and agreement with the ResourceManager's
+own totals. With --brokers it gives the lag behind the topic too.`,
+		Example: `  yarnscope status --data /srv/yarnscope
+  yarnscope status --check --brokers kafka1:9092 --max-age 15m`,
+		Args: cobra.NoArgs,
+	}
+	s := cli.Bind(command, cli.AnswerFlags, cli.KafkaFlags)
+	limits, flags := status.DefaultLimits(), command.Flags()
+	check := flags.Bool("check", false, "exit with status 1 if anything is unhealthy")
+	flags.BoolVar(&limits.Checksums, "verify", false, "read every file and compare its checksum")
+	flags.DurationVar(&limits.Silence, "max-silence", limits.Silence, "longest that a followed source's agent may not report")
+	flags.DurationVar(&limits.Age, "max-age", 0, "greatest age of the latest event (default: any)")
+	flags.Int64Var(&limits.Lag, "max-lag", limits.Lag, "most Kafka messages that may be uncommitted")
+	flags.DurationVar(&limits.Window, "window", limits.Window, "how long a gap or a source that fell silent counts as unhealthy")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		return withLake(command, s, func(db *query.DB) error {
+			var topic *status.Topic
+			if kafka := s.Kafka; len(kafka.Brokers) > 0 && db.Snapshot.Settings.Topic != "" {
+				kafka.Topic, topic = db.Snapshot.Settings.Topic, new(status.Topic)
+				topic.Ends, topic.Err = pipelines.TopicEnds(command.Context(), kafka)
+			}
+			findings, err := status.Examine(command.Context(), db, topic, limits, time.Now())
+			if err != nil {
+				return err
+			}
+			rows := tabular.Rows{Names: []string{"check", "state", "detail"}}
+			var unhealthy []string
+			for _, f := range findings {
+				rows.Cells = append(rows.Cells, []tabular.Cell{tabular.Text(f.Check), tabular.Text(string(f.State)), tabular.Text(f.Detail)})
+				if f.State == status.Unhealthy && (len(unhealthy) == 0 || unhealthy[len(unhealthy)-1] != f.Check) {
+					unhealthy = append(unhealthy, f.Check)
+				}
+			}
+			if err := rows.CopyTo(s.Format.NewWriter(command.OutOrStdout())); err != nil || !*check || len(unhealthy) == 0 {
+				return err
+			}
+			return fmt.Errorf("unhealthy: %s", strings.Join(unhealthy, ", "))
+		})
+	}
+	return command
+}

@@ -1,0 +1,118 @@
+// Package monitor is what a daemon tells its operator: Prometheus metrics, and
+// a health check that fails while any part of it is retrying.
+package monitor
+
+import (
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+)
+
+// Monitor is safe for concurrent use.
+type Monitor struct {
+	Log *slog.Logger
+
+	EventsRead, RecordsRejected, Gaps, BytesProduced prometheus.Counter
+	// By shard.
+	EventsApplied, EventsRepeated, EventsExpired, Commits *prometheus.CounterVec
+	LastCommit, Lag, Applications, StateBytes             *prometheus.GaugeVec
+	CommitSeconds                                         prometheus.Histogram
+
+	failures prometheus.Counter
+	registry *prometheus.Registry
+	mutex    sync.Mutex
+	problems map[string]string // by part
+}
+
+// New returns a healthy monitor that reports problems to log as well.
+func New(log *slog.Logger) *Monitor {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	register := promauto.With(prometheus.WrapRegistererWithPrefix("yarnscope_", registry))
+	counter := func(name, help string) prometheus.Counter {
+		return register.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	shardCounter := func(name, help string) *prometheus.CounterVec {
+		return register.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{"shard"})
+	}
+	shardGauge := func(name, help string) *prometheus.GaugeVec {
+		return register.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, []string{"shard"})
+	}
+	return &Monitor{
+		Log: log, registry: registry, problems: map[string]string{},
+		EventsRead:      counter("events_read_total", "Events read from files and endpoints."),
+		RecordsRejected: counter("records_rejected_total", "Records and Kafka messages that could not be read."),
+		Gaps:            counter("gaps_total", "Losses of input that were noticed."),
+		BytesProduced:   counter("kafka_produced_bytes_total", "Bytes that Kafka has acknowledged, before compression."),
+		failures:        counter("failures_total", "Operations that failed and were tried again."),
+		EventsApplied:   shardCounter("events_applied_total", "Events merged, repeats included."),
+		EventsRepeated:  shardCounter("events_repeated_total", "Readings, stacks and notices that were already stored."),
+		EventsExpired:   shardCounter("events_expired_total", "Readings and applications that arrived after retention had passed them."),
+		Commits:         shardCounter("commits_total", "Commits of new input."),
+		LastCommit:      shardGauge("last_commit_timestamp_seconds", "When new input was last committed."),
+		Lag:             shardGauge("kafka_lag_messages", "Messages in the partition that have not been fetched."),
+		Applications:    shardGauge("applications_in_memory", "Applications that have not settled."),
+		StateBytes:      shardGauge("state_bytes", "Memory that those applications hold."),
+		CommitSeconds: register.NewHistogram(prometheus.HistogramOpts{
+			Name: "commit_duration_seconds", Help: "Time to write, sync and publish a commit.",
+		}),
+	}
+}
+
+// Failing marks a part as unhealthy. It logs a problem once, not at every retry.
+func (m *Monitor) Failing(part string, err error) {
+	m.failures.Inc()
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.problems[part] != err.Error() {
+		m.problems[part] = err.Error()
+		m.Log.Error("failing; will keep trying", "part", part, "error", err)
+	}
+}
+
+// Working marks a part as healthy.
+func (m *Monitor) Working(part string) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if _, failing := m.problems[part]; failing {
+		delete(m.problems, part)
+		m.Log.Info("no longer failing", "part", part)
+	}
+}
+
+// Release drops the gauges of a shard that this process no longer owns.
+func (m *Monitor) Release(shard string) {
+	for _, gauge := range []*prometheus.GaugeVec{m.LastCommit, m.Lag, m.Applications, m.StateBytes} {
+		gauge.DeleteLabelValues(shard)
+	}
+}
+
+// Routes adds /metrics and /healthz.
+func (m *Monitor) Routes(mux *http.ServeMux) {
+	mux.Handle("GET /metrics", promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /healthz", m.serveHealth)
+}
+
+func (m *Monitor) serveHealth(w http.ResponseWriter, _ *http.Request) {
+	m.mutex.Lock()
+	problems := maps.Clone(m.problems)
+	m.mutex.Unlock()
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	if len(problems) == 0 {
+		fmt.Fprintln(w, "ok")
+		return
+	}
+	w.WriteHeader(http.StatusServiceUnavailable)
+	for _, part := range slices.Sorted(maps.Keys(problems)) {
+		fmt.Fprintf(w, "%s: %s\n", part, problems[part])
+	}
+}

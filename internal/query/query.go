@@ -1,0 +1,109 @@
+// Package query answers SQL over a lake in an embedded DuckDB.
+//
+// A DB sees the lake as of one commit of each shard, however many follow, so a
+// query never fails or sees a row twice because of a writer.
+package query
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	_ "github.com/duckdb/duckdb-go/v2" // the driver
+
+	"yarnscope/internal/views"
+	"yarnscope/sinks/lake"
+)
+
+// DB is a snapshot of a lake, with its tables and views. It is safe for concurrent use.
+type DB struct {
+	Snapshot *lake.Snapshot
+	sql      *sql.DB
+	scratch  string // for spills and empty tables
+}
+
+// Open takes a snapshot of the lake in dir.
+func Open(ctx context.Context, dir string) (*DB, error) {
+	snapshot, err := lake.TakeSnapshot(dir)
+	if err != nil {
+		return nil, err
+	}
+	db := &DB{Snapshot: snapshot}
+	if err := db.define(ctx); err != nil {
+		return nil, errors.Join(db.explain(err), db.Close())
+	}
+	return db, nil
+}
+
+func (db *DB) define(ctx context.Context) (err error) {
+	if db.scratch, err = os.MkdirTemp("", "yarnscope-query-"); err != nil {
+		return err
+	}
+	if db.sql, err = sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false"); err != nil {
+		return err
+	}
+	var script strings.Builder
+	fmt.Fprintf(&script, "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true; SET temp_directory = %s;\n", views.Quote(db.scratch))
+	for _, table := range lake.Tables() {
+		paths, uniform := db.Snapshot.Paths(table)
+		if !uniform {
+			empty, err := lake.WriteEmptyFile(db.scratch, table)
+			if err != nil {
+				return err
+			}
+			paths = append([]string{empty}, paths...)
+		}
+		for i, path := range paths {
+			paths[i] = views.Literal(path)
+		}
+		script.WriteString(views.Stored(table, paths, !uniform))
+	}
+	_, err = db.sql.ExecContext(ctx, script.String()+views.Derived)
+	return err
+}
+
+// Close releases the snapshot.
+func (db *DB) Close() error {
+	var err error
+	if db.sql != nil {
+		err = db.sql.Close()
+	}
+	return errors.Join(err, os.RemoveAll(db.scratch), db.Snapshot.Close())
+}
+
+// Each runs a query and calls scan for each row.
+func (db *DB) Each(ctx context.Context, scan func(*sql.Rows) error, statement string, arguments ...any) error {
+	rows, err := db.sql.QueryContext(ctx, statement, arguments...)
+	if err != nil {
+		return db.explain(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return db.explain(rows.Err())
+}
+
+// explain names a damaged file, which DuckDB's own errors often do not.
+func (db *DB) explain(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	for _, aboutTheSQL := range []string{"Parser Error", "Binder Error", "Catalog Error", "Conversion Error", "Permission Error"} {
+		if strings.HasPrefix(err.Error(), aboutTheSQL) {
+			return err
+		}
+	}
+	// Checksums cost a reading of the whole lake, so sizes go first.
+	for _, content := range []bool{false, true} {
+		if problems := db.Snapshot.Verify(content); len(problems) > 0 {
+			return errors.Join(problems...)
+		}
+	}
+	return err
+}

@@ -1,0 +1,145 @@
+package status
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+func (e *examination) freshness(ctx context.Context) error {
+	var latest sql.NullTime
+	err := e.db.Each(ctx, func(row *sql.Rows) error { return row.Scan(&latest) }, `
+		SELECT greatest((SELECT max(last_event_at) FROM stored_applications), (SELECT max(occurred_at) FROM node_events),
+			(SELECT max(last_event_at) FROM sources))`)
+	const clockSkew = 10 * time.Minute
+	switch age := e.now.Sub(latest.Time); {
+	case err != nil:
+		return err
+	case !latest.Valid && e.limits.Age == 0:
+		e.add("freshness", Warning, "no event yet")
+	case !latest.Valid:
+		e.add("freshness", Unhealthy, "no event yet")
+	case e.limits.Age > 0 && age > e.limits.Age:
+		e.add("freshness", Unhealthy, "latest event "+e.when(latest.Time))
+	case age < -clockSkew:
+		e.add("freshness", Warning, "latest event "+e.when(latest.Time)+"; check the agents' --timezone")
+	default:
+		e.add("freshness", OK, "latest event "+e.when(latest.Time))
+	}
+	return nil
+}
+
+func (e *examination) sources(ctx context.Context) error {
+	var all, followed, reporting int
+	var troubled []Finding
+	err := e.db.Each(ctx, func(row *sql.Rows) error {
+		var name, problem string
+		var isFollowed bool
+		var reported time.Time
+		if err := row.Scan(&name, &isFollowed, &reported, &problem); err != nil {
+			return err
+		}
+		if all++; !isFollowed {
+			return nil
+		}
+		followed++
+		switch silence := e.now.Sub(reported); {
+		case silence > e.limits.Silence:
+			// A node that was taken out of service must not page anyone for ever.
+			troubled = append(troubled, Finding{"sources", e.whileRecent(reported), name + " is silent: last report " + e.when(reported)})
+			return nil
+		case problem != "":
+			troubled = append(troubled, Finding{"sources", Unhealthy, name + ": " + problem})
+		}
+		reporting++
+		return nil
+	}, `SELECT concat_ws(':', host, source), followed, reported_at, coalesce(problem, '') FROM sources ORDER BY reported_at DESC, 1`)
+	if followed > 0 && reporting == 0 {
+		e.add("sources", Unhealthy, "none of the "+english.Plural(followed, "followed source", "")+" is being read; check the agents and transformers")
+	} else {
+		e.add("sources", OK, fmt.Sprintf("%d being followed, %d read earlier", reporting, all-followed))
+	}
+	slices.SortStableFunc(troubled, func(x, y Finding) int { return cmp.Compare(x.State, y.State) }) // unhealthy before warning
+	e.list(troubled, "the sources table")
+	return err
+}
+
+func (e *examination) whileRecent(t time.Time) State {
+	if e.now.Sub(t) <= e.limits.Window {
+		return Unhealthy
+	}
+	return Warning
+}
+
+func (e *examination) gaps(ctx context.Context) error {
+	var gaps []Finding
+	err := e.db.Each(ctx, func(row *sql.Rows) error {
+		var detail string
+		var noticed time.Time
+		err := row.Scan(&detail, &noticed)
+		gaps = append(gaps, Finding{"gaps", e.whileRecent(noticed), detail + "; noticed " + e.when(noticed)})
+		return err
+	}, `SELECT concat_ws(':', host, source) || ': ' || reason, noticed_at FROM gaps ORDER BY 2 DESC, 1`)
+	if len(gaps) == 0 {
+		e.add("gaps", OK, "none")
+	}
+	e.list(gaps, "the gaps table")
+	return err
+}
+
+func (e *examination) rejects(ctx context.Context) error {
+	var count int
+	var commonest sql.NullString
+	err := e.db.Each(ctx, func(row *sql.Rows) error { return row.Scan(&count, &commonest) }, `SELECT count(*), mode(reason) FROM rejects`)
+	if count == 0 {
+		e.add("rejects", OK, "none")
+	} else {
+		e.add("rejects", Warning, english.Plural(count, "unreadable record", "")+" in the rejects table; most often: "+commonest.String)
+	}
+	return err
+}
+
+// agreement compares totals with the RM's own for the last day of applications.
+// Lines that were lost unnoticed show here and nowhere else.
+func (e *examination) agreement(ctx context.Context) error {
+	var compared, incomplete, differing int64
+	var ours, theirs, slack float64
+	var worst sql.NullString
+	err := e.db.Each(ctx, func(row *sql.Rows) error {
+		return row.Scan(&compared, &incomplete, &ours, &theirs, &slack, &differing, &worst)
+	}, `
+		WITH summarised AS (
+			SELECT application_id, complete, coalesce(memory_mb_seconds, 0) AS ours, rm_memory_mb_seconds AS theirs,
+				-- Stamps may be whole seconds.
+				coalesce(peak_allocated_mb, 0) AS slack
+			FROM stored_applications WHERE rm_memory_mb_seconds IS NOT NULL
+			QUALIFY finished_at >= max(finished_at) OVER () - to_seconds(?::DOUBLE))
+		SELECT count(*) FILTER (complete), count(*) FILTER (NOT complete), coalesce(sum(ours) FILTER (complete), 0)::DOUBLE,
+			coalesce(sum(theirs) FILTER (complete), 0)::DOUBLE, coalesce(sum(slack) FILTER (complete), 0)::DOUBLE,
+			count(*) FILTER (complete AND abs(ours - theirs) > theirs / 100 + slack),
+			arg_max(application_id, abs(ours - theirs)) FILTER (complete)
+		FROM summarised`, e.limits.Window.Seconds())
+	state, detail := OK, "no complete application has the RM's own total to compare with"
+	if compared > 0 {
+		detail = fmt.Sprintf("memory-seconds of the latest %s applications are within %.2f%% of the RM's",
+			humanize.Comma(compared), 100*math.Abs(ours-theirs)/max(theirs, 1))
+	}
+	if differing > 0 {
+		state, detail = Warning, fmt.Sprintf("%s; %d differ by over 1%%, %s most", detail, differing, worst.String)
+	}
+	if incomplete > 0 {
+		state, detail = Warning, fmt.Sprintf("%s; %s more are not complete", detail, humanize.Comma(incomplete))
+	}
+	if math.Abs(ours-theirs) > theirs/50+slack {
+		state = Unhealthy
+	}
+	e.add("agreement", state, detail)
+	return err
+}

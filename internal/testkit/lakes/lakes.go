@@ -1,0 +1,101 @@
+// Package lakes builds and reads lakes for tests, with the real pipeline.
+package lakes
+
+import (
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"yarnscope/internal/monitor"
+	"yarnscope/internal/query"
+	"yarnscope/internal/simulate"
+	"yarnscope/internal/tabular"
+	"yarnscope/pipelines"
+	"yarnscope/pipelines/config"
+	"yarnscope/schemas"
+	"yarnscope/sinks/lake"
+)
+
+// Settings returns the defaults with a new folder for the lake.
+func Settings(t testing.TB) config.Config {
+	settings := config.Default()
+	settings.Data = filepath.Join(t.TempDir(), "lake")
+	return settings
+}
+
+// Monitor returns one that logs to the test's output.
+func Monitor(t testing.TB) *monitor.Monitor {
+	return monitor.New(slog.New(slog.NewTextHandler(t.Output(), nil)))
+}
+
+// Import reads paths into a new lake and returns its folder.
+func Import(t testing.TB, paths ...string) string {
+	t.Helper()
+	settings := Settings(t)
+	ImportWith(t, settings, paths...)
+	return settings.Data
+}
+
+// ImportWith reads paths as the settings say.
+func ImportWith(t testing.TB, settings config.Config, paths ...string) pipelines.Imported {
+	t.Helper()
+	imported, err := pipelines.Import(t.Context(), settings, paths, nil, Monitor(t), func(int64, int64) {})
+	if err != nil || len(imported.Failed) > 0 {
+		t.Fatalf("import %v: %v %v", paths, err, imported.Failed)
+	}
+	return imported
+}
+
+// Simulate writes a simulated cluster's files and returns their folder.
+func Simulate(t testing.TB, cluster simulate.Config) string {
+	t.Helper()
+	dir := filepath.Join(t.TempDir(), "simulated")
+	if _, err := simulate.Write(dir, cluster); err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+// Open returns a snapshot that is closed with the test.
+func Open(t testing.TB, dir string) *query.DB {
+	t.Helper()
+	db, err := query.Open(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+// Rows returns a query's rows, each with its values joined by "|". NULL is empty.
+func Rows(t testing.TB, db *query.DB, sql string, arguments ...any) []string {
+	t.Helper()
+	var rows tabular.Rows
+	if err := db.Write(t.Context(), &rows, sql, arguments...); err != nil {
+		t.Fatalf("%s: %v", sql, err)
+	}
+	lines := make([]string, len(rows.Cells))
+	for i, cells := range rows.Cells {
+		values := make([]string, len(cells))
+		for j, cell := range cells {
+			values[j] = cell.Text
+		}
+		lines[i] = strings.Join(values, "|")
+	}
+	return lines
+}
+
+// Expect fails the test unless a query gives exactly these Rows.
+func Expect(t testing.TB, db *query.DB, sql string, want ...string) {
+	t.Helper()
+	if got := Rows(t, db, sql); !slices.Equal(got, want) {
+		t.Errorf("%s\n got: %q\nwant: %q", sql, got[:min(len(got), 20)], want)
+	}
+}
+
+// Comparable lists the tables that must not depend on how their input travelled.
+func Comparable() []string {
+	return slices.DeleteFunc(lake.Tables(), func(table string) bool { return table == schemas.Sources || table == schemas.Gaps })
+}

@@ -1,0 +1,175 @@
+-- Each time an RM began to become active. Application ids carry that time too,
+-- which serves where only audit lines are read; but a failover that is known
+-- only from those says nothing about what the new RM recovered.
+CREATE OR REPLACE VIEW rm_starts AS
+SELECT cluster, occurred_at AS started_at FROM node_events WHERE event = 'RM_STARTED'
+UNION
+SELECT cluster, started_at
+FROM (
+  -- A second early, since the lines of its recovery may have whole-second stamps.
+  SELECT cluster, to_timestamp(cluster_time::BIGINT // 1000 - 1) AS started_at
+  FROM (SELECT DISTINCT cluster, split_part(application_id, '_', 2) AS cluster_time FROM stored_applications)
+) ids
+WHERE NOT EXISTS (
+  FROM node_events e
+  WHERE e.cluster = ids.cluster AND e.event = 'RM_FAILOVER'
+    AND e.occurred_at BETWEEN ids.started_at AND ids.started_at + INTERVAL 10 MINUTE);
+
+-- Applications with no end. One that an RM start found and did not take up was
+-- abandoned when the RM before it stopped. The others count up to the latest event.
+CREATE OR REPLACE VIEW open_applications AS
+WITH unfinished AS (
+  SELECT cluster, application_id, last_event_at,
+    greatest(
+      coalesce(rm_last_event_at, last_event_at),
+      to_timestamp(split_part(application_id, '_', 2)::BIGINT // 1000),
+      -- Nodes kill an abandoned application's containers within minutes.
+      CASE WHEN held_containers > 0 THEN last_event_at - INTERVAL 10 MINUTE END) AS alive_at
+  FROM stored_applications
+  WHERE state IN ('SUBMITTED', 'ACCEPTED', 'RUNNING') OR (state IS NULL AND held_containers > 0)
+), restarted AS (
+  SELECT u.*, s.started_at AS restarted_at
+  FROM unfinished u ASOF LEFT JOIN rm_starts s ON u.cluster = s.cluster AND u.alive_at < s.started_at
+), rm_events AS (
+  SELECT cluster, rm_last_event_at AS occurred_at FROM stored_applications
+  UNION ALL
+  SELECT cluster, occurred_at FROM node_events WHERE event NOT IN ('RM_STARTED', 'RM_STOPPED')
+), last_before_restart AS (
+  SELECT cluster, restarted_at, max(occurred_at) AS occurred_at
+  FROM (SELECT DISTINCT cluster, restarted_at FROM restarted WHERE restarted_at IS NOT NULL) JOIN rm_events USING (cluster)
+  WHERE occurred_at < restarted_at
+  GROUP BY ALL
+), latest AS (
+  SELECT cluster, max(occurred_at) AS occurred_at
+  FROM (SELECT cluster, last_event_at AS occurred_at FROM stored_applications UNION ALL SELECT cluster, occurred_at FROM node_events)
+  GROUP BY ALL
+), closed AS (
+  SELECT r.cluster, r.application_id,
+    CASE WHEN r.restarted_at IS NOT NULL THEN greatest(
+      r.last_event_at,
+      CASE WHEN stop.occurred_at <= r.restarted_at THEN stop.occurred_at ELSE heard.occurred_at END) END AS abandoned_at
+  FROM restarted r
+  ASOF LEFT JOIN (FROM node_events WHERE event = 'RM_STOPPED') stop ON r.cluster = stop.cluster AND r.alive_at <= stop.occurred_at
+  LEFT JOIN last_before_restart heard ON r.cluster = heard.cluster AND r.restarted_at = heard.restarted_at
+)
+SELECT cluster, application_id, abandoned_at, coalesce(abandoned_at, latest.occurred_at) AS counted_until
+FROM closed JOIN latest USING (cluster);
+
+CREATE OR REPLACE VIEW applications AS
+SELECT a.* EXCLUDE (_facts, _attempts) REPLACE (
+  CASE WHEN abandoned_at IS NULL THEN state ELSE 'ABANDONED' END AS state,
+  coalesce(finished_at, abandoned_at) AS finished_at,
+  memory_mb_seconds + coalesce(held_mb * (epoch_ms(counted_until) - epoch_ms(last_event_at)) // 1000, 0) AS memory_mb_seconds,
+  vcore_seconds + coalesce(held_vcores * (epoch_ms(counted_until) - epoch_ms(last_event_at)) // 1000, 0) AS vcore_seconds,
+  CASE WHEN abandoned_at IS NULL THEN held_containers ELSE 0 END AS held_containers,
+  CASE WHEN abandoned_at IS NULL THEN held_mb ELSE 0 END AS held_mb,
+  CASE WHEN abandoned_at IS NULL THEN held_vcores ELSE 0 END AS held_vcores)
+FROM stored_applications a LEFT JOIN open_applications USING (cluster, application_id);
+
+-- The RM's log does not say why it killed a container, but it kills all those
+-- of a node as it gives the node up.
+CREATE OR REPLACE VIEW containers AS
+WITH losses AS (
+  SELECT cluster, host, list(occurred_at) AS lost_at
+  FROM node_events WHERE event IN ('LOST', 'UNHEALTHY', 'DECOMMISSIONED', 'REBOOTED', 'SHUTDOWN')
+  GROUP BY ALL
+)
+SELECT c.* EXCLUDE (_facts) REPLACE (
+  coalesce(held_until, abandoned_at) AS held_until,
+  CASE WHEN lost_at IS NOT NULL AND outcome IN ('stopped', 'unused') AND released_as = 'KILLED'
+    AND len([t FOR t IN lost_at IF epoch_ms(released_at) - epoch_ms(t) BETWEEN -1000 AND 5000]) > 0
+    THEN 'node_lost' ELSE outcome END AS outcome)
+FROM stored_containers c
+LEFT JOIN open_applications USING (cluster, application_id)
+LEFT JOIN losses USING (cluster, host);
+
+CREATE OR REPLACE VIEW skylines AS
+SELECT s.* REPLACE (coalesce(ends_at, abandoned_at) AS ends_at)
+FROM stored_skylines s LEFT JOIN open_applications USING (cluster, application_id)
+WHERE s.ends_at IS NOT NULL OR abandoned_at IS DISTINCT FROM s.starts_at;
+
+-- What each container is charged for, with no open ends, and whose it is.
+CREATE OR REPLACE VIEW allocations AS
+SELECT cluster, container_id, application_id, a.user_name, c.queue, a.pipeline_id, a.run_id, c.host, c.is_am,
+  c.held_from AS starts_at, coalesce(c.held_until, counted_until) AS ends_at,
+  c.held_until IS NULL AND abandoned_at IS NULL AS running, c.billed_mb AS memory_mb, c.billed_vcores AS vcores, c.date
+FROM stored_containers c
+JOIN stored_applications a USING (cluster, application_id)
+LEFT JOIN open_applications USING (cluster, application_id)
+WHERE c.held_from IS NOT NULL;
+
+CREATE OR REPLACE VIEW run_skylines AS
+WITH steps AS (
+  SELECT s.* REPLACE (coalesce(ends_at, counted_until) AS ends_at)
+  FROM stored_skylines s LEFT JOIN open_applications USING (cluster, application_id)
+  WHERE pipeline_id IS NOT NULL
+), changes AS (
+  SELECT cluster, pipeline_id, run_id, CASE sign WHEN 1 THEN starts_at ELSE ends_at END AS changed_at,
+    sum(sign * memory_mb) AS memory_change, sum(sign * vcores) AS vcore_change, sum(sign * container_count) AS count_change,
+    min(date) AS day
+  FROM steps, (VALUES (1), (-1)) signs(sign)
+  GROUP BY ALL
+  HAVING memory_change <> 0 OR vcore_change <> 0 OR count_change <> 0
+)
+SELECT cluster, pipeline_id, run_id, changed_at AS starts_at, lead(changed_at) OVER run AS ends_at,
+  (sum(memory_change) OVER run)::BIGINT AS memory_mb, (sum(vcore_change) OVER run)::BIGINT AS vcores,
+  (sum(count_change) OVER run)::BIGINT AS container_count, min(day) OVER run AS date
+FROM changes
+WINDOW run AS (PARTITION BY cluster, pipeline_id, run_id ORDER BY changed_at)
+QUALIFY container_count > 0;
+
+CREATE OR REPLACE VIEW runs AS
+WITH totals AS (
+  SELECT cluster, pipeline_id, run_id, min(user_name) AS user_name, min(queue) AS queue, count(*) AS application_count,
+    CASE WHEN bool_or(finished_at IS NULL) THEN 'RUNNING'
+      WHEN bool_or(state = 'FAILED' OR final_status = 'FAILED') THEN 'FAILED'
+      WHEN bool_or(state = 'KILLED' OR final_status = 'KILLED') THEN 'KILLED'
+      WHEN bool_or(state = 'ABANDONED') THEN 'ABANDONED'
+      WHEN bool_and(final_status IS NOT DISTINCT FROM 'SUCCEEDED') THEN 'SUCCEEDED'
+      ELSE 'UNDEFINED' END AS status,
+    min(submitted_at) AS submitted_at, min(running_at) AS running_at,
+    CASE WHEN bool_and(finished_at IS NOT NULL) THEN max(finished_at) END AS finished_at,
+    sum(container_count)::BIGINT AS container_count, sum(memory_mb_seconds)::BIGINT AS memory_mb_seconds,
+    sum(vcore_seconds)::BIGINT AS vcore_seconds, bool_and(complete) AS complete, min(date) AS date
+  FROM applications WHERE pipeline_id IS NOT NULL
+  GROUP BY ALL
+), peaks AS (
+  SELECT cluster, pipeline_id, run_id, max(memory_mb) AS peak_allocated_mb FROM run_skylines GROUP BY ALL
+)
+SELECT totals.*, (epoch_ms(finished_at) - epoch_ms(submitted_at)) / 1000 AS duration_seconds,
+  CASE WHEN container_count = 0 THEN memory_mb_seconds ELSE peak_allocated_mb END AS peak_allocated_mb
+FROM totals LEFT JOIN peaks USING (cluster, pipeline_id, run_id);
+
+CREATE OR REPLACE VIEW attempts AS
+WITH totals AS (
+  SELECT cluster, application_id, attempt, count(*) AS container_count,
+    sum(billed_mb * (epoch_ms(coalesce(held_until, counted_until)) - epoch_ms(held_from)) // 1000)::BIGINT AS memory_mb_seconds
+  FROM stored_containers LEFT JOIN open_applications USING (cluster, application_id)
+  GROUP BY ALL
+)
+SELECT a.*, coalesce(container_count, 0) AS container_count, memory_mb_seconds
+FROM (SELECT cluster, application_id, unnest(_attempts, recursive := true), date FROM stored_applications) a
+LEFT JOIN totals USING (cluster, application_id, attempt);
+
+CREATE OR REPLACE VIEW nodes AS
+WITH reported AS (
+  SELECT cluster, host,
+    arg_max(CASE event WHEN 'REGISTERED' THEN 'RUNNING' ELSE event END, (occurred_at, event)) AS state,
+    max(occurred_at) AS state_since,
+    arg_max(memory_mb, (occurred_at, memory_mb)) AS memory_mb, arg_max(vcores, (occurred_at, vcores)) AS vcores
+  FROM node_events WHERE host IS NOT NULL AND NOT starts_with(event, 'RM_')
+  GROUP BY ALL
+), used AS (
+  SELECT cluster, host, count(*) AS container_count, max(held_from) AS last_container_at
+  FROM stored_containers WHERE host IS NOT NULL
+  GROUP BY ALL
+)
+SELECT cluster, host, state, state_since, memory_mb, vcores, coalesce(container_count, 0) AS container_count, last_container_at
+FROM reported FULL JOIN used USING (cluster, host);
+
+CREATE OR REPLACE VIEW container_stacks AS
+SELECT s.* REPLACE (coalesce(s.host, c.host) AS host), a.name, a.user_name, a.queue, a.pipeline_id, a.run_id, c.is_am
+FROM stacks s
+LEFT JOIN stored_containers c USING (cluster, container_id, application_id)
+LEFT JOIN stored_applications a USING (cluster, application_id)
+WHERE s.container_id IS NOT NULL;

@@ -1,0 +1,90 @@
+// Package config holds yarnscope's settings and reads them from YAML.
+// docs/configuration.md explains each one.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"time"
+
+	"yarnscope/schemas"
+	"yarnscope/transform"
+)
+
+// Config is every setting. A key is its flag's name, with underscores.
+type Config struct {
+	Data     string   `yaml:"data"`
+	Cluster  string   `yaml:"cluster"`
+	Host     string   `yaml:"host"`
+	Timezone Zone     `yaml:"timezone"`
+	Follow   []string `yaml:"follow"`
+	State    string   `yaml:"state"`
+	Listen   string   `yaml:"listen"`
+
+	Linger         time.Duration `yaml:"linger"`
+	CommitInterval time.Duration `yaml:"commit_interval"`
+	Retention      Period        `yaml:"retention"`
+	MemoryBudget   Size          `yaml:"memory_budget"`
+	Shards         int           `yaml:"shards"` // 0: as the lake or topic has, else 4
+
+	Kafka     Kafka     `yaml:",inline"`
+	Polling   Polling   `yaml:",inline"`
+	Profiling Profiling `yaml:"profiling"`
+	Reports   Reports   `yaml:"reports"`
+	Estimator Estimator `yaml:"estimator"`
+	Web       Web       `yaml:"web"`
+
+	LogLevel  slog.Level `yaml:"log_level"`
+	LogFormat string     `yaml:"log_format"`
+
+	Recurrences []schemas.RecurrenceRule `yaml:"recurrences"`
+}
+
+// Kafka says how to reach the topic.
+type Kafka struct {
+	Brokers           []string `yaml:"brokers"`
+	Topic             string   `yaml:"topic"`
+	Group             string   `yaml:"group"`              // empty: named after the lake
+	ReplicationFactor int      `yaml:"replication_factor"` // of a topic that must be created; 0: up to 3
+	TLS               TLS      `yaml:"tls"`
+	SASL              SASL     `yaml:"sasl"`
+}
+
+// Default returns the settings that apply when none is given.
+func Default() Config {
+	return Config{
+		Data: "./yarnscope-data", Cluster: "default", Kafka: Kafka{Topic: "yarnscope-events"},
+		Linger: 5 * time.Second, CommitInterval: 10 * time.Second, MemoryBudget: 512 << 20, LogFormat: "text",
+		Polling: defaultPolling(), Profiling: defaultProfiling(), Reports: defaultReports(), Estimator: defaultEstimator(), Web: defaultWeb(),
+	}
+}
+
+// MaxShards is the most shards that a lake may have.
+const MaxShards = 1024
+
+var topicName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,200}$`)
+
+// Validate reports every setting that cannot work.
+func (c *Config) Validate() error {
+	var problems []error
+	require := func(holds bool, problem string) {
+		if !holds {
+			problems = append(problems, errors.New(problem))
+		}
+	}
+	require(c.Data != "", "--data must name a folder")
+	require(schemas.ValidCluster(c.Cluster), "--cluster must be 1 to 200 bytes of UTF-8")
+	require(c.Linger > 0, "--linger must be above zero, such as 5s")
+	require(c.CommitInterval > 0, "--commit-interval must be above zero, such as 10s")
+	require(c.Retention == 0 || time.Duration(c.Retention) >= day, "--retention must be a day or more, such as 90d, or 0 to keep everything")
+	require(c.MemoryBudget >= 1<<20, "--memory-budget must be 1MiB or more")
+	require(c.Shards >= 0 && c.Shards <= MaxShards, fmt.Sprintf("--shards must be from 1 to %d", MaxShards))
+	require(topicName.MatchString(c.Kafka.Topic), "--topic must be 1 to 200 letters, digits, dots, dashes and underscores")
+	require(c.Kafka.ReplicationFactor >= 0, "--replication-factor must be 1 or more")
+	require(c.LogFormat == "text" || c.LogFormat == "json", "--log-format must be text or json")
+	_, err := transform.NewRecurrences(c.Recurrences)
+	return errors.Join(append(problems, err, c.Kafka.TLS.validate(), c.Kafka.SASL.validate(),
+		c.Polling.validate(), c.Profiling.validate(), c.Reports.validate(), c.Estimator.validate(), c.Web.validate())...)
+}

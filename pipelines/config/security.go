@@ -1,0 +1,89 @@
+package config
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// TLS says how to connect to a server securely. Naming any file enables it.
+type TLS struct {
+	Enabled    bool   `yaml:"enabled"`
+	CAFile     string `yaml:"ca_file"`   // empty: the system's authorities
+	CertFile   string `yaml:"cert_file"` // with KeyFile, for mutual TLS
+	KeyFile    string `yaml:"key_file"`
+	ServerName string `yaml:"server_name"` // in the certificate, if not the address's host
+}
+
+func (t TLS) validate() error {
+	if (t.CertFile == "") != (t.KeyFile == "") {
+		return errors.New("mutual TLS needs both a certificate file and a key file")
+	}
+	return nil
+}
+
+// Client loads the files. It returns nil if TLS is off.
+func (t TLS) Client() (*tls.Config, error) {
+	if t == (TLS{}) {
+		return nil, nil
+	}
+	client := &tls.Config{ServerName: t.ServerName, MinVersion: tls.VersionTLS12}
+	if t.CAFile != "" {
+		pem, err := os.ReadFile(t.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("read the certificate authority: %w", err)
+		}
+		if client.RootCAs = x509.NewCertPool(); !client.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fmt.Errorf("%s holds no PEM certificate; export one from a Java trust store with keytool -exportcert -rfc", t.CAFile)
+		}
+	}
+	if t.CertFile != "" {
+		pair, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
+		if err != nil {
+			return nil, fmt.Errorf("load the PEM files %s and %s: %w", t.CertFile, t.KeyFile, err)
+		}
+		client.Certificates = []tls.Certificate{pair}
+	}
+	return client, nil
+}
+
+// SASL says how to log in to Kafka. The password is never a setting, so that it
+// cannot reach a log, a process list or a shared configuration file.
+type SASL struct {
+	Mechanism    string `yaml:"mechanism"` // PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512
+	Username     string `yaml:"username"`
+	PasswordFile string `yaml:"password_file"`
+}
+
+const passwordVariable = "YARNSCOPE_SASL_PASSWORD"
+
+func (s SASL) validate() error {
+	switch {
+	case s == SASL{}:
+		return nil
+	case !slices.Contains([]string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"}, strings.ToUpper(s.Mechanism)):
+		return errors.New("--sasl-mechanism must be PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512")
+	case s.Username == "":
+		return errors.New("--sasl-mechanism needs --sasl-username")
+	}
+	return nil
+}
+
+// Password reads the password from the environment, else from PasswordFile.
+func (s SASL) Password() (string, error) {
+	if password := os.Getenv(passwordVariable); password != "" {
+		return password, nil
+	}
+	if s.PasswordFile == "" {
+		return "", errors.New("SASL needs a password; set " + passwordVariable + " or --sasl-password-file")
+	}
+	content, err := os.ReadFile(s.PasswordFile)
+	if err != nil {
+		return "", fmt.Errorf("read the SASL password: %w", err)
+	}
+	return strings.TrimRight(string(content), "\r\n"), nil
+}

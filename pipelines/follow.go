@@ -1,0 +1,234 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"yarnscope/ingest"
+	"yarnscope/internal/monitor"
+	"yarnscope/pipelines/config"
+	"yarnscope/pipelines/internal/kafka"
+	"yarnscope/schemas"
+	"yarnscope/sinks/lake"
+)
+
+// Agent follows files and publishes their events to Kafka until ctx ends. While
+// Kafka is away it stops reading, and holds the files open.
+func Agent(ctx context.Context, settings config.Config, mon *monitor.Monitor) error {
+	topic, err := openTopic(ctx, settings, mon)
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	defer topic.Close()
+	a, err := newAgent(settings, settings.State, "topic "+topic.Topic(), topic.Client, mon)
+	if err != nil {
+		return err
+	}
+	mon.Log.Info("following", "paths", settings.Follow, "topic", topic.Topic(), "shards", topic.partitions)
+	const farewell = 5 * time.Second
+	sending, cancel := withGrace(ctx, farewell)
+	defer cancel()
+	if err = a.run(ctx, sending, topic); err != nil && sending.Err() != nil {
+		mon.Log.Warn("stopped before Kafka had everything; the rest will be read again at the next start", "error", err)
+		return nil
+	}
+	return err
+}
+
+// Run is an agent and a transformer in one process, without Kafka.
+func Run(ctx context.Context, settings config.Config, mon *monitor.Monitor) error {
+	destination, err := openLake(settings, lake.Options{Settings: lake.Settings{Shards: settings.Shards}}, mon)
+	if err != nil {
+		return err
+	}
+	defer destination.Close()
+	if settings.Timezone.Location != nil {
+		if err := recordZone(destination.Lake, settings.Cluster, settings.Timezone.Location, false); err != nil {
+			return err
+		}
+	}
+	state := cmp.Or(settings.State, filepath.Join(destination.Dir(), "_agent"))
+	started := false
+	// A failed commit drops what was in memory, so reading starts again from the saved positions.
+	return retrier{monitor: mon, part: "lake"}.do(ctx, func() error {
+		a, err := newAgent(settings, state, "lake "+destination.Settings().ID, nil, mon)
+		if err != nil && !started {
+			return fatalError{err}
+		}
+		if err != nil {
+			return err
+		}
+		if !started {
+			mon.Log.Info("following", "paths", settings.Follow, "lake", destination.Dir())
+		}
+		started, a.onDurable = true, func() { mon.Working("lake") }
+		return a.run(ctx, context.WithoutCancel(ctx), destination)
+	})
+}
+
+func unlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// A feeder is a source other than files. It runs until ctx ends and then returns
+// nil. Publish waits while the transport is full, and empties the batch.
+type feeder func(ctx context.Context, publish func(*schemas.Batch) error) error
+
+// An agent moves events from a follower to an outlet, and saves the follower's
+// positions as the events before them become durable.
+type agent struct {
+	settings  config.Config
+	monitor   *monitor.Monitor
+	follower  *ingest.Follower
+	feeders   []feeder
+	onDurable func()
+
+	batch   schemas.Batch
+	overdue bool          // the batch has lingered long enough
+	backlog bool          // input was left unread at that moment, and has lingered too
+	stalled time.Duration // the pause while the outlet has no room
+	// One checkpoint at a time waits for its barrier.
+	checkpoint ingest.Checkpoint
+	barrier    <-chan struct{}
+}
+
+func newAgent(settings config.Config, state, destination string, client *kafka.Client, mon *monitor.Monitor) (*agent, error) {
+	polling, err := pollers(settings, mon)
+	if err != nil {
+		return nil, err
+	}
+	profiling, err := profilers(settings, client, mon)
+	if err != nil {
+		return nil, err
+	}
+	follower, err := ingest.Follow(ingest.FollowOptions{
+		Paths: settings.Follow, StateDir: state, Destination: destination + " as cluster " + strconv.Quote(settings.Cluster),
+		Host: hostName(settings), NodeHost: settings.Host, Zone: settings.Timezone.Location, Log: mon.Log,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &agent{settings: settings, monitor: mon, follower: follower, feeders: append(polling, profiling...), onDurable: func() {}}, nil
+}
+
+func hostName(settings config.Config) string {
+	machine, _ := os.Hostname() // without one the column is NULL
+	return cmp.Or(settings.Host, machine)
+}
+
+// run reads until ctx ends, and then has until sending ends to deliver.
+func (a *agent) run(ctx, sending context.Context, to destination) error {
+	err := convey(sending, a.settings.Cluster, to, func(out *outlet) error {
+		sources, ctx := errgroup.WithContext(ctx)
+		sources.Go(func() error { return a.feed(ctx, out) })
+		for _, feed := range a.feeders {
+			sources.Go(func() error { return feed(ctx, func(batch *schemas.Batch) error { return a.publish(out, batch) }) })
+		}
+		return sources.Wait()
+	})
+	if err == nil {
+		err = a.follower.Save(a.follower.Checkpoint())
+	}
+	return errors.Join(err, a.follower.Close())
+}
+
+const (
+	pollBytes    = 256 << 10
+	fullBatch    = 256 << 10
+	pollInterval = time.Second
+	leastBetween = 100 * time.Millisecond // polls that a hint asks for
+)
+
+func (a *agent) feed(ctx context.Context, out *outlet) error {
+	linger, poll := time.NewTicker(a.settings.Linger), time.NewTicker(pollInterval)
+	defer linger.Stop()
+	defer poll.Stop()
+	a.overdue = true // a start shows in the lake without delay
+	for {
+		pause, err := a.step(out)
+		if err != nil {
+			return err
+		}
+		var hints <-chan struct{}
+		var again <-chan time.Time
+		if pause >= 0 {
+			again = time.After(pause)
+		} else {
+			hints = a.follower.Changed()
+		}
+		select {
+		case <-ctx.Done():
+			a.follower.Poll(&a.batch, pollBytes)
+			return a.publish(out, &a.batch)
+		case <-out.broken.Done():
+			return out.broken.Err()
+		case <-a.barrier:
+			a.save()
+		case <-linger.C:
+			a.overdue = true
+		case <-hints:
+			sleep(ctx, min(leastBetween, a.settings.Linger/10))
+		case <-again:
+		case <-poll.C:
+		}
+	}
+}
+
+// step reads and publishes what it can. It returns how soon it wants to be
+// called again, or a negative time if it has nothing more to do.
+func (a *agent) step(out *outlet) (pause time.Duration, err error) {
+	if !out.hasRoom() {
+		a.follower.Poll(&a.batch, 0)
+		a.stalled = min(2*a.stalled+time.Millisecond, pollInterval/4)
+		return a.stalled, nil
+	}
+	a.stalled = 0
+	more := a.follower.Poll(&a.batch, pollBytes)
+	a.overdue = a.overdue || a.backlog && !more
+	a.backlog = more && (a.backlog || a.overdue)
+	if a.overdue || a.batch.Bytes() >= fullBatch {
+		if err := a.publish(out, &a.batch); err != nil {
+			return 0, err
+		}
+	}
+	if a.overdue && a.barrier == nil {
+		a.checkpoint = a.follower.Checkpoint()
+		if a.barrier, err = out.barrier(); err != nil {
+			return 0, err
+		}
+	}
+	if a.overdue = false; more {
+		return 0, nil
+	}
+	return -1, nil
+}
+
+// publish empties the batch.
+func (a *agent) publish(out *outlet, batch *schemas.Batch) error {
+	defer batch.Reset()
+	a.monitor.EventsRead.Add(float64(batch.Len()))
+	a.monitor.RecordsRejected.Add(float64(len(batch.Rejects)))
+	a.monitor.Gaps.Add(float64(len(batch.Gaps)))
+	return out.publish(batch)
+}
+
+// A failure to save loses nothing: more is read again after a restart.
+func (a *agent) save() {
+	a.barrier = nil
+	a.onDurable()
+	if err := a.follower.Save(a.checkpoint); err != nil {
+		a.monitor.Failing("agent state", err)
+	} else {
+		a.monitor.Working("agent state")
+	}
+}

@@ -1,0 +1,87 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"yarnscope/ingest"
+	"yarnscope/internal/monitor"
+	"yarnscope/pipelines/config"
+	"yarnscope/sinks/lake"
+)
+
+// Progress hears how much of a known amount of work is done.
+type Progress func(done, total int64)
+
+// Imported tells what Import read.
+type Imported struct {
+	ingest.Summary
+	Zones []ingest.ZoneChoice
+	// Interrupted is true if ctx ended first. What had been read is stored.
+	Interrupted bool
+}
+
+// Import reads files, folders and stdin ("-") to their ends: into the topic if
+// the settings name brokers, else into the lake.
+func Import(ctx context.Context, settings config.Config, paths []string, stdin io.Reader, mon *monitor.Monitor, progress Progress) (Imported, error) {
+	input, err := ingest.Scan(ctx, paths, ingest.ImportOptions{
+		Host: hostName(settings), NodeHost: settings.Host, Stdin: stdin,
+		Zone: settings.Timezone.Location, FallbackZone: cmp.Or(recordedZone(settings.Data, settings.Cluster), time.Local),
+	})
+	if err != nil {
+		return Imported{Interrupted: ctx.Err() != nil}, unlessStopped(ctx, err)
+	}
+	defer input.Close()
+	imported := Imported{Zones: input.Zones()}
+	if err := input.Check(); err != nil {
+		return imported, err
+	}
+	to, release, err := importDestination(ctx, settings, imported.Zones, mon)
+	if err != nil {
+		return imported, err
+	}
+	defer release()
+	const farewell = 10 * time.Second
+	sending, cancel := withGrace(ctx, farewell)
+	defer cancel()
+	if len(settings.Kafka.Brokers) == 0 {
+		sending = context.WithoutCancel(ctx) // a commit always ends
+	}
+	err = convey(sending, settings.Cluster, to, func(out *outlet) (err error) {
+		imported.Summary, err = input.Read(ctx, out.publish, func(done int64) { progress(done, input.Size()) })
+		imported.Interrupted = err != nil && ctx.Err() != nil
+		return unlessStopped(ctx, err)
+	})
+	return imported, err
+}
+
+func importDestination(ctx context.Context, settings config.Config, zones []ingest.ZoneChoice, mon *monitor.Monitor) (to destination, release func(), err error) {
+	if len(settings.Kafka.Brokers) > 0 {
+		topic, err := openTopic(ctx, settings, mon)
+		if err != nil {
+			return nil, nil, err
+		}
+		topic.patience = commandPatience
+		return topic, topic.Close, nil
+	}
+	opened, err := openLake(settings, lake.Options{Settings: lake.Settings{Shards: settings.Shards}}, mon)
+	if errors.Is(err, lake.ErrBusy) {
+		return nil, nil, fmt.Errorf("%w; to add files to a lake that transformers are writing, import with --brokers", err)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	opened.forCommand()
+	for _, choice := range zones {
+		if choice.Inferred || settings.Timezone.Location != nil {
+			if err := recordZone(opened.Lake, settings.Cluster, choice.Zone, choice.Inferred); err != nil {
+				return nil, nil, errors.Join(err, opened.Close())
+			}
+		}
+	}
+	return opened, func() { _ = opened.Close() }, nil // it only drops a lock
+}

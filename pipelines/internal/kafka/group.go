@@ -1,0 +1,88 @@
+package kafka
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+)
+
+// A killed member's shards move after sessionTimeout and one heartbeat. Brokers
+// refuse a timeout under 6 s by default.
+const (
+	sessionTimeout    = 8 * time.Second
+	heartbeatInterval = time.Second
+)
+
+// Group shares the topic's partitions among its members. It only advises: a
+// frozen member goes on believing in its assignment.
+type Group struct {
+	topic string
+	name  string
+	group *kafkago.ConsumerGroup
+}
+
+// Join makes this process a member of the named group.
+func (c *Client) Join(name string) (*Group, error) {
+	group, err := kafkago.NewConsumerGroup(kafkago.ConsumerGroupConfig{
+		ID: name, Brokers: c.settings.Brokers, Dialer: c.dialer, Topics: []string{c.Topic()},
+		SessionTimeout: sessionTimeout, HeartbeatInterval: heartbeatInterval, JoinGroupBackoff: heartbeatInterval / 2,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("join the consumer group %s: %w", name, err)
+	}
+	return &Group{c.Topic(), name, group}, nil
+}
+
+// Leave hands this member's partitions to the others at once, if Kafka can be told.
+func (g *Group) Leave() {
+	left := make(chan error, 1)
+	go func() { left <- g.group.Close() }()
+	select {
+	case <-left:
+	case <-time.After(2 * heartbeatInterval): // a join under way cannot be interrupted
+	}
+}
+
+// Assignment is this member's share until the group changes.
+type Assignment struct {
+	Partitions []int
+	topic      string
+	generation *kafkago.Generation
+}
+
+// Next waits for the next assignment.
+func (g *Group) Next(ctx context.Context) (*Assignment, error) {
+	generation, err := g.group.Next(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("consumer group %s: %w", g.name, err)
+	}
+	a := &Assignment{topic: g.topic, generation: generation}
+	for _, assigned := range generation.Assignments[g.topic] {
+		a.Partitions = append(a.Partitions, assigned.ID)
+	}
+	return a, nil
+}
+
+// Hold runs work with a context that ends when ctx or the assignment does. The
+// group waits for work to return before it hands the partitions on.
+func (a *Assignment) Hold(ctx context.Context, work func(context.Context) error) (err error) {
+	var finished sync.WaitGroup
+	finished.Add(1)
+	a.generation.Start(func(assigned context.Context) {
+		defer finished.Done()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(assigned, cancel)()
+		err = work(ctx)
+	})
+	finished.Wait()
+	return err
+}
+
+// Announce tells Kafka a partition's committed offset, for lag monitors only.
+func (a *Assignment) Announce(partition int, next int64) error {
+	return a.generation.CommitOffsets(map[string]map[int]int64{a.topic: {partition: next}})
+}

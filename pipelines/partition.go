@@ -1,0 +1,154 @@
+package pipelines
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"yarnscope/pipelines/internal/kafka"
+	"yarnscope/schemas"
+	"yarnscope/schemas/wire"
+)
+
+const endless = math.MaxInt64
+
+// A partitionReader turns a partition's messages into deliveries.
+type partitionReader struct {
+	topic     *topicDestination
+	partition int
+	cluster   string // under which rejects and gaps are filed
+	next      int64
+	until     int64         // exclusive, or endless
+	pace      time.Duration // between fetches once it has caught up, so that each carries many messages
+	advanced  func(by int64)
+}
+
+// read delivers messages until it reaches its end, ctx ends, or it cannot go on.
+func (r *partitionReader) read(ctx context.Context, lane chan<- delivery) error {
+	// Being past the end already may mean a new topic of the same name, which a fetch reveals.
+	for probe := r.next > r.until; probe || r.next < r.until; probe = false {
+		var fetched kafka.Fetched
+		var missing *kafka.RangeError
+		err := r.topic.persist(ctx, r.partition, func() (err error) {
+			if fetched, err = r.topic.Fetch(ctx, r.partition, r.next); errors.As(err, &missing) {
+				return nil
+			}
+			return err
+		})
+		switch {
+		case err != nil:
+		case missing != nil:
+			err = r.recordGap(ctx, lane, missing)
+		default:
+			err = r.deliver(ctx, lane, fetched)
+			r.topic.monitor.Lag.WithLabelValues(strconv.Itoa(r.partition)).Set(float64(max(fetched.End-r.next, 0)))
+		}
+		if err != nil {
+			return unlessStopped(ctx, err)
+		}
+		if missing == nil && r.next >= fetched.End && r.next < r.until && !sleep(ctx, r.pace) {
+			break
+		}
+	}
+	return nil
+}
+
+// recordGap goes on from the partition's start. That is safe even if the
+// partition has been cut back or made anew, since repeats change nothing.
+func (r *partitionReader) recordGap(ctx context.Context, lane chan<- delivery, missing *kafka.RangeError) error {
+	reason := fmt.Sprintf("offsets %d to %d were deleted before they were read", missing.Asked, missing.First-1)
+	if missing.Asked > missing.End {
+		reason = fmt.Sprintf("the partition ends before offset %d, which had been reached: it was cut back or made anew, and is read again from its start", missing.Asked)
+	}
+	r.topic.monitor.Log.Error("input is lost; recorded in the gaps table", "source", r.topic.Name(r.partition), "reason", reason)
+	r.topic.monitor.Gaps.Inc()
+	batch := newBatch(r.cluster)
+	batch.Gaps = append(batch.Gaps, schemas.Gap{Source: r.topic.Name(r.partition), NoticedAt: schemas.MillisOf(time.Now()), Reason: reason})
+	return r.hand(ctx, lane, batch, min(missing.First, r.until))
+}
+
+func (r *partitionReader) deliver(ctx context.Context, lane chan<- delivery, fetched kafka.Fetched) error {
+	const fullBytes = 512 << 10
+	batch, bytes := newBatch(r.cluster), 0
+	for _, message := range fetched.Messages {
+		if message.Offset >= r.until {
+			break
+		}
+		cluster := message.Cluster
+		if !schemas.ValidCluster(cluster) {
+			cluster = r.cluster
+		}
+		if bytes > 0 && (cluster != batch.Cluster || bytes >= fullBytes) {
+			if err := r.hand(ctx, lane, batch, message.Offset); err != nil {
+				return err
+			}
+			batch, bytes = newBatch(cluster), 0
+		}
+		batch.Cluster, bytes = cluster, bytes+len(message.Body)+1
+		if err := r.decode(message, batch); err != nil {
+			stop := fatalError{fmt.Errorf("%s, offset %d: %w", r.topic.Name(r.partition), message.Offset, err)}
+			return errors.Join(stop, r.hand(ctx, lane, batch, message.Offset))
+		}
+	}
+	return r.hand(ctx, lane, batch, max(min(fetched.Next, r.until), r.next))
+}
+
+// decode adds a message's events, or a reject in their place. It fails only on
+// a sound message that this process must not pass over.
+func (r *partitionReader) decode(message kafka.Message, into *schemas.Batch) error {
+	before := *into
+	err := wire.Decode(message.Message, into)
+	switch {
+	case errors.Is(err, wire.ErrNewer):
+		return fmt.Errorf("%w; upgrade the transformers before the agents", err)
+	case err == nil && message.Shards > r.topic.partitions:
+		*into = before
+		return fmt.Errorf("its agent chose among %d partitions, but the lake has %d shards; partitions must never be added to the topic, so move the agents to a new one",
+			message.Shards, r.topic.partitions)
+	case err == nil && !belongs(into, &before, r.partition, r.topic.partitions):
+		*into, err = before, errors.New("it holds events of another partition's applications")
+	}
+	if err != nil {
+		const shown = 1 << 10
+		text, _ := schemas.CleanText(string(message.Body[:min(len(message.Body), shown)]), shown)
+		into.Rejects = append(into.Rejects, schemas.Reject{
+			Source: r.topic.Name(r.partition), ByteOffset: message.Offset,
+			Reason:  "a Kafka message is not yarnscope's, or is damaged: " + err.Error(),
+			RawText: fmt.Sprintf("%s@%d: %s", r.topic.Name(r.partition), message.Offset, text),
+		})
+		r.topic.monitor.RecordsRejected.Inc()
+	}
+	return nil
+}
+
+// belongs checks the events added to a batch since it was as before. One in the
+// wrong shard would give its application a second row.
+func belongs(batch, before *schemas.Batch, shard, shards int) bool {
+	var checked schemas.ApplicationID
+	strayed := func(id schemas.ApplicationID) bool {
+		if id == checked || id.IsZero() {
+			return false
+		}
+		checked = id
+		return id.Shard(shards) != shard
+	}
+	return !slices.ContainsFunc(batch.Facts[len(before.Facts):], func(f schemas.Fact) bool { return strayed(f.Subject.Application) }) &&
+		!slices.ContainsFunc(batch.Usage[len(before.Usage):], func(u schemas.Usage) bool { return strayed(u.Container.Application) }) &&
+		!slices.ContainsFunc(batch.Stacks[len(before.Stacks):], func(s schemas.Stack) bool { return strayed(s.Container.Application) })
+}
+
+// hand delivers a batch that holds everything before the offset next.
+func (r *partitionReader) hand(ctx context.Context, lane chan<- delivery, batch *schemas.Batch, next int64) error {
+	if next == r.next && batch.Len() == 0 {
+		recycle(batch)
+		return nil
+	}
+	batch.RejectInvalid()
+	r.advanced(next - r.next)
+	r.next = next
+	return send(ctx, lane, delivery{batch: batch, nextOffset: &next})
+}

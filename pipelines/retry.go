@@ -1,0 +1,74 @@
+package pipelines
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+
+	"yarnscope/internal/monitor"
+)
+
+// A fatalError is one that trying again cannot mend.
+type fatalError struct{ error }
+
+func (e fatalError) Unwrap() error { return e.error }
+
+// A retrier tries an operation until it works, and shows as unhealthy meanwhile.
+type retrier struct {
+	monitor  *monitor.Monitor
+	part     string
+	patience time.Duration // after which it gives up; 0 is never
+}
+
+// A daemon waits for ever, but a command that is meant to end does not.
+const commandPatience = time.Minute
+
+func (r retrier) do(ctx context.Context, try func() error) error {
+	const firstPause, longestPause = 100 * time.Millisecond, 3 * time.Second
+	var failingSince time.Time
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		err := try()
+		if err == nil {
+			if !failingSince.IsZero() {
+				r.monitor.Working(r.part)
+			}
+			return nil
+		}
+		if failingSince.IsZero() {
+			failingSince = time.Now()
+		}
+		if ctx.Err() != nil || errors.As(err, new(fatalError)) || r.patience > 0 && time.Since(failingSince) > r.patience {
+			return err
+		}
+		r.monitor.Failing(r.part, err)
+		// The jitter keeps thousands of agents from returning at the same instant.
+		if !sleep(ctx, pause/2+rand.N(pause/2)) {
+			return err
+		}
+	}
+}
+
+// sleep reports whether it slept for the whole duration.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
+	}
+}
+
+// withGrace returns a context that ends some time after ctx does, so that work
+// under way can finish.
+func withGrace(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		sleep(lasting, grace)
+		cancel()
+	})
+	return lasting, func() {
+		stop()
+		cancel()
+	}
+}

@@ -1,0 +1,82 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"yarnscope/internal/monitor"
+	"yarnscope/pipelines/config"
+	"yarnscope/pipelines/internal/kafka"
+	"yarnscope/sinks/lake"
+)
+
+// topicDestination sends each shard's deliveries to its partition, in order.
+type topicDestination struct {
+	*kafka.Client
+	partitions int
+	monitor    *monitor.Monitor
+	patience   time.Duration
+}
+
+// openTopic connects, and creates the topic if it is missing.
+func openTopic(ctx context.Context, settings config.Config, mon *monitor.Monitor) (*topicDestination, error) {
+	client, err := kafka.Connect(ctx, settings.Kafka)
+	if err != nil {
+		return nil, err
+	}
+	partitions, err := client.EnsureTopic(ctx, cmp.Or(settings.Shards, lake.DefaultShards))
+	if err == nil {
+		err = checkShards(settings, partitions)
+	}
+	if err != nil {
+		client.Close()
+		return nil, err
+	}
+	return &topicDestination{Client: client, partitions: partitions, monitor: mon}, nil
+}
+
+func checkShards(settings config.Config, partitions int) error {
+	if settings.Shards != 0 && settings.Shards != partitions {
+		return fmt.Errorf("topic %s has %d partitions, not one for each of %d shards; use --shards %[2]d with a lake of that many, or another --topic",
+			settings.Kafka.Topic, partitions, settings.Shards)
+	}
+	return nil
+}
+
+func (d *topicDestination) shards() int { return d.partitions }
+
+func (d *topicDestination) drain(ctx context.Context, partition int, lane <-chan delivery) error {
+	for item := range lane {
+		if item.batch != nil {
+			parcels, err := kafka.Pack(item.batch, d.partitions)
+			if err != nil {
+				return err
+			}
+			recycle(item.batch)
+			for _, parcel := range parcels {
+				if err := d.persist(ctx, partition, func() error { return d.Send(ctx, partition, parcel) }); err != nil {
+					return err
+				}
+				d.monitor.BytesProduced.Add(float64(parcel.Bytes))
+			}
+		}
+		if item.durable != nil {
+			item.durable()
+		}
+	}
+	return nil
+}
+
+// persist outlasts an outage. A command gives up at once on a refusal; a daemon
+// waits for the operator to lift it.
+func (d *topicDestination) persist(ctx context.Context, partition int, request func() error) error {
+	return retrier{d.monitor, d.Name(partition), d.patience}.do(ctx, func() error {
+		err := request()
+		if d.patience > 0 && kafka.Refused(err) {
+			return fatalError{err}
+		}
+		return err
+	})
+}

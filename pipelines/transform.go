@@ -1,0 +1,228 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"yarnscope/internal/monitor"
+	"yarnscope/pipelines/config"
+	"yarnscope/pipelines/internal/kafka"
+	"yarnscope/sinks/lake"
+)
+
+// Transform reads the topic into the lake until ctx ends. It shares the shards
+// with the other transformers of its consumer group.
+func Transform(ctx context.Context, settings config.Config, mon *monitor.Monitor) error {
+	t, err := connectTransformer(ctx, settings, mon)
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	defer t.topic.Close()
+	if err := t.openLake(true); err != nil {
+		return err
+	}
+	defer t.lake.Close()
+	return t.share(ctx)
+}
+
+// TransformUntilEnd returns once all that the topic held at its start is committed.
+func TransformUntilEnd(ctx context.Context, settings config.Config, mon *monitor.Monitor, progress Progress) error {
+	t, err := connectTransformer(ctx, settings, mon)
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	defer t.topic.Close()
+	t.topic.patience = commandPatience
+	ends, err := t.topic.Latest(ctx, t.topic.partitions)
+	if err != nil {
+		return unlessStopped(ctx, err)
+	}
+	err = t.openLake(false)
+	alone := !errors.Is(err, lake.ErrBusy)
+	if !alone {
+		err = t.openLake(true)
+	}
+	if err != nil {
+		return err
+	}
+	defer t.lake.Close()
+	if alone {
+		return t.readRange(ctx, make([]int64, len(ends)), ends, progress)
+	}
+	sharing, stop := context.WithCancel(ctx)
+	defer stop()
+	group, sharing := errgroup.WithContext(sharing)
+	group.Go(func() error { return t.share(sharing) })
+	group.Go(func() error {
+		defer stop()
+		return t.awaitOffsets(sharing, ends)
+	})
+	return group.Wait()
+}
+
+type transformer struct {
+	settings config.Config
+	monitor  *monitor.Monitor
+	topic    *topicDestination
+	lake     *lakeDestination
+}
+
+func connectTransformer(ctx context.Context, settings config.Config, mon *monitor.Monitor) (*transformer, error) {
+	if existing, err := lake.ReadSettings(settings.Data); err == nil {
+		settings.Shards = cmp.Or(settings.Shards, existing.Shards) // in case the topic is yet to be made
+	}
+	topic, err := openTopic(ctx, settings, mon)
+	return &transformer{settings: settings, monitor: mon, topic: topic}, err
+}
+
+func (t *transformer) openLake(shared bool) (err error) {
+	wanted := lake.Settings{Shards: t.topic.partitions, Topic: t.topic.Topic()}
+	t.lake, err = openLake(t.settings, lake.Options{Settings: wanted, Shared: shared}, t.monitor)
+	return err
+}
+
+// share works on whichever shards the group assigns, for as long as it does.
+func (t *transformer) share(ctx context.Context) error {
+	// Two lakes that are fed from one topic must not share a group.
+	name := cmp.Or(t.settings.Kafka.Group, "yarnscope-"+t.lake.Settings().ID)
+	group, err := t.topic.Join(name)
+	if err != nil {
+		return err
+	}
+	defer group.Leave()
+	t.monitor.Log.Info("transforming", "topic", t.topic.Topic(), "group", name, "lake", t.lake.Dir())
+	for {
+		var assignment *kafka.Assignment
+		err := retrier{t.monitor, "consumer group", t.topic.patience}.do(ctx, func() (err error) {
+			assignment, err = group.Next(ctx)
+			return err
+		})
+		if err != nil {
+			return unlessStopped(ctx, err)
+		}
+		t.monitor.Log.Info("assigned", "shards", assignment.Partitions)
+		err = assignment.Hold(ctx, func(ctx context.Context) error { return t.hold(ctx, assignment) })
+		switch {
+		case errors.Is(err, lake.ErrFenced):
+			t.monitor.Log.Warn("lost a shard to another transformer; rejoining the group", "error", err)
+		case errors.As(err, new(fatalError)), ctx.Err() != nil:
+			return err
+		case err != nil:
+			t.monitor.Log.Warn("gave up shards without a last commit", "error", err)
+		}
+	}
+}
+
+func (t *transformer) hold(ctx context.Context, assignment *kafka.Assignment) error {
+	shards, ctx := errgroup.WithContext(ctx)
+	for _, partition := range assignment.Partitions {
+		part := shardPart(strconv.Itoa(partition))
+		shards.Go(func() error {
+			defer t.monitor.Working(part) // it is the next owner's to report
+			defer t.monitor.Working(t.topic.Name(partition))
+			return retrier{t.monitor, part, t.topic.patience}.do(ctx, func() error {
+				reader := t.reader(partition, 0, endless)
+				err := t.consume(ctx, reader, func(next int64) { _ = assignment.Announce(partition, next) }) // only monitors miss it
+				if errors.Is(err, lake.ErrFenced) {
+					return fatalError{err} // to claim it back would fence its rightful owner
+				}
+				return err
+			})
+		})
+	}
+	<-ctx.Done()
+	return shards.Wait()
+}
+
+// readRange reads every partition, without a group. The lake must be held alone.
+func (t *transformer) readRange(ctx context.Context, from, until []int64, progress Progress) error {
+	t.lake.forCommand()
+	var total int64
+	for partition := range from {
+		total += until[partition] - from[partition]
+	}
+	var done atomic.Int64
+	shards, ctx := errgroup.WithContext(ctx)
+	for partition := range from {
+		reader := t.reader(partition, from[partition], until[partition])
+		reader.advanced = func(by int64) { progress(done.Add(by), total) }
+		shards.Go(func() error { return t.consume(ctx, reader, func(int64) {}) })
+	}
+	return shards.Wait()
+}
+
+func (t *transformer) reader(partition int, from, until int64) *partitionReader {
+	return &partitionReader{
+		topic: t.topic, partition: partition, cluster: t.settings.Cluster, next: from, until: until,
+		pace: min(t.settings.CommitInterval/20, 250*time.Millisecond), advanced: func(int64) {},
+	}
+}
+
+// consume claims a shard and feeds it from where its last commit ended.
+func (t *transformer) consume(ctx context.Context, reader *partitionReader, committed func(next int64)) error {
+	w, err := t.lake.claim(reader.partition)
+	if err != nil {
+		return err
+	}
+	if next, known := w.shard.NextOffset(); known {
+		reader.advanced(next - reader.next)
+		reader.next = next
+	} else if reader.next > 0 {
+		w.shard.Advance(reader.next) // so that a transformer goes on from here even if the range is empty
+	}
+	w.afterCommit = func() {
+		next, _ := w.shard.NextOffset()
+		committed(next)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	lane, read := make(chan delivery, laneLength), make(chan error, 1)
+	go func() {
+		defer close(lane)
+		read <- reader.read(ctx, lane)
+	}()
+	written := w.drain(lane)
+	cancel()
+	return errors.Join(written, <-read, w.close())
+}
+
+// awaitOffsets returns once the lake's commits have reached ends, whoever made them.
+func (t *transformer) awaitOffsets(ctx context.Context, ends []int64) error {
+	for {
+		lag, err := lagBehind(t.lake.Dir(), ends)
+		if err != nil || lag == 0 || !sleep(ctx, 200*time.Millisecond) {
+			return err
+		}
+	}
+}
+
+func lagBehind(dir string, ends []int64) (messages int64, err error) {
+	snapshot, err := lake.TakeSnapshot(dir)
+	if err != nil {
+		return 0, err
+	}
+	for partition, state := range snapshot.Shards {
+		messages += max(ends[partition]-*cmp.Or(state.NextOffset, new(int64)), 0)
+	}
+	return messages, snapshot.Close()
+}
+
+// TopicEnds returns the offset that each partition's next message will have.
+func TopicEnds(ctx context.Context, settings config.Kafka) ([]int64, error) {
+	client, err := kafka.Connect(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	partitions, err := client.Partitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return client.Latest(ctx, partitions)
+}
