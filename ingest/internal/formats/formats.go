@@ -6,8 +6,12 @@ import (
 	"path/filepath"
 	"strings"
 
+	"yarnscope/ingest/internal/jmx"
+	"yarnscope/ingest/internal/mlhistory"
 	"yarnscope/ingest/internal/parse"
+	"yarnscope/ingest/internal/stacks"
 	"yarnscope/ingest/internal/timeline"
+	"yarnscope/ingest/internal/trace"
 	"yarnscope/ingest/internal/yarnlog"
 )
 
@@ -19,8 +23,13 @@ var known = []struct {
 	format  parse.Format
 	matches func(head []byte, path string) bool
 }{
+	{jmx.Format, jmx.Detect},
+	{mlhistory.Format, mlhistory.Detect},
 	{timeline.Format, timeline.Detect},
 	{yarnlog.Format, yarnlog.Detect},
+	{trace.Format, trace.Detect},
+	{stacks.PerfFormat, stacks.DetectPerf},
+	{stacks.FoldedFormat, stacks.DetectFolded},
 }
 
 // Detect returns the format of the file at path, given up to HeadSize of its
