@@ -1,0 +1,119 @@
+// Package stacks reads a lake's stored stacks, for flame graphs and for finding
+// the hosts or containers that differ from their peers.
+//
+// Weights of different kinds or units are never added to each other, and no
+// value of a Filter becomes part of the SQL.
+package stacks
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"strings"
+	"time"
+
+	"yarnscope/internal/query"
+	"yarnscope/schemas"
+	"yarnscope/sinks/flame"
+)
+
+// Filter selects stacks. A field that is not set selects all, except Kind.
+type Filter struct {
+	Cluster     string
+	Application string
+	Container   string
+	Pipeline    string
+	Run         string
+	Host        string
+	User        string
+	Queue       string
+	// Since and Until select the windows that start at or after Since, and before
+	// Until, so that adjoining periods share none.
+	Since, Until time.Time
+	Kind         string // schemas.StackCPU, the default, StackBlocked or StackPreempted
+	Unit         string // a weight_unit
+	Threads      bool   // begin each stack with its thread's name
+}
+
+// Samples is the unit of a profile whose stacks are counted, not weighed.
+const Samples = "samples"
+
+// selection returns a query of the filter's rows, and its parameters.
+func (f *Filter) selection() (statement string, arguments []any) {
+	conditions := []string{"kind = ?"}
+	arguments = []any{cmp.Or(f.Kind, schemas.StackCPU)}
+	for _, column := range []struct{ name, value string }{
+		{"cluster", f.Cluster}, {"application_id", f.Application}, {"container_id", f.Container},
+		{"pipeline_id", f.Pipeline}, {"run_id", f.Run}, {"host", f.Host},
+		{"user_name", f.User}, {"queue", f.Queue}, {"weight_unit", f.Unit},
+	} {
+		if column.value != "" {
+			conditions, arguments = append(conditions, column.name+" = ?"), append(arguments, column.value)
+		}
+	}
+	if !f.Since.IsZero() {
+		conditions, arguments = append(conditions, "starts_at >= ?"), append(arguments, f.Since.UTC())
+	}
+	if !f.Until.IsZero() {
+		conditions, arguments = append(conditions, "starts_at < ?"), append(arguments, f.Until.UTC())
+	}
+	return `SELECT * FROM (FROM container_stacks UNION ALL BY NAME FROM stacks WHERE container_id IS NULL)
+		WHERE ` + strings.Join(conditions, " AND "), arguments
+}
+
+// Total is the selected stacks of one unit.
+type Total struct {
+	Unit    string
+	Samples int64
+	Weight  float64
+}
+
+// Totals returns a total for each unit among the selected stacks, most samples first.
+func Totals(ctx context.Context, db *query.DB, filter Filter) (totals []Total, err error) {
+	selection, arguments := filter.selection()
+	err = db.Each(ctx, func(rows *sql.Rows) error {
+		totals = append(totals, Total{})
+		total := &totals[len(totals)-1]
+		return rows.Scan(&total.Unit, &total.Samples, &total.Weight)
+	}, `SELECT weight_unit, least(sum(samples), 1e18)::BIGINT, sum(weight)::DOUBLE FROM (`+selection+`) GROUP BY ALL ORDER BY 2 DESC, 1`, arguments...)
+	return totals, err
+}
+
+// measure returns the column that the selected stacks can be summed by, and its unit.
+func measure(ctx context.Context, db *query.DB, filter Filter) (column, unit string, err error) {
+	totals, err := Totals(ctx, db, filter)
+	if len(totals) == 1 {
+		return "weight", totals[0].Unit, err
+	}
+	return "samples", Samples, err
+}
+
+// frames is a stack's text. Perf can take a sample without finding any frame.
+const frames = `if(stack = '', '[no stack]', stack)`
+
+// Load sums the selected stacks. If their weights have more than one unit, it
+// counts their samples instead, which all have. With none selected, the
+// profile's Total is 0.
+func Load(ctx context.Context, db *query.DB, filter Filter) (*flame.Profile, error) {
+	column, unit, err := measure(ctx, db, filter)
+	if err != nil {
+		return nil, err
+	}
+	text := frames
+	if filter.Threads {
+		text = `concat_ws(';', replace(thread, ';', ':'), ` + frames + `)`
+	}
+	profile := &flame.Profile{Unit: unit}
+	selection, arguments := filter.selection()
+	err = db.Each(ctx, func(rows *sql.Rows) error {
+		var stack string
+		var weight float64
+		err := rows.Scan(&stack, &weight)
+		profile.Add(stack, weight)
+		return err
+	}, `SELECT `+text+`, sum(`+column+`)::DOUBLE FROM (`+selection+`) GROUP BY 1`, arguments...)
+	if err != nil {
+		return nil, err
+	}
+	return profile, nil
+}
