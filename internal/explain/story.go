@@ -1,0 +1,95 @@
+// Package explain tells the story of a container, an application or a
+// pipeline's latest run in plain words.
+//
+// A story states only what the lake shows. Where something is missing it says
+// so, and names what would provide it. Its text may come from logs: whoever
+// shows it escapes it.
+package explain
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Kind is what a story is about.
+type Kind string
+
+// The kinds of story.
+const (
+	Container   Kind = "container"
+	Application Kind = "application"
+	Pipeline    Kind = "pipeline"
+)
+
+// Story is the answer about one id.
+type Story struct {
+	Kind          Kind      `json:"kind"`
+	ID            string    `json:"id"` // as the lake spells it
+	Cluster       string    `json:"cluster"`
+	ApplicationID string    `json:"application_id,omitempty"`
+	PipelineID    string    `json:"pipeline_id,omitempty"`
+	RunID         string    `json:"run_id,omitempty"`
+	Headline      string    `json:"headline"`
+	Sections      []Section `json:"sections"`
+	Split         *Split    `json:"split,omitempty"` // nil unless there are earlier runs to compare with
+}
+
+// Section is some sentences, and perhaps a table that follows them.
+type Section struct {
+	Title     string   `json:"title"`
+	Sentences []string `json:"sentences"`
+	Table     *Table   `json:"table,omitempty"`
+}
+
+// Table is a few rows, written for people. An empty cell is unknown.
+type Table struct {
+	Columns []string   `json:"columns"`
+	Rows    [][]string `json:"rows"`
+}
+
+// Cause is one reason for a run to take longer.
+type Cause string
+
+// The causes.
+const (
+	QueueWait        Cause = "queue_wait"
+	Localization     Cause = "localization"
+	FewerContainers  Cause = "fewer_containers"
+	SlowerContainers Cause = "slower_containers"
+	Retries          Cause = "retries"
+	Tail             Cause = "tail"
+	MoreWork         Cause = "more_work"
+	Other            Cause = "other"
+)
+
+// Split sets a run against the median of earlier ones.
+type Split struct {
+	Seconds       float64 `json:"seconds"` // so far, if it is running
+	MedianSeconds float64 `json:"median_seconds"`
+	ExtraSeconds  float64 `json:"extra_seconds"`
+	EarlierRuns   int     `json:"earlier_runs"`
+	Running       bool    `json:"running"`
+	Cause         Cause   `json:"cause,omitempty"` // the largest part, if the run is clearly slower
+	Parts         []Part  `json:"parts"`           // the largest first; they add up to ExtraSeconds
+}
+
+// Part is the extra time that one cause accounts for. It is negative where time
+// was saved. A cause that the logs cannot show has no Part.
+type Part struct {
+	Cause   Cause   `json:"cause"`
+	Seconds float64 `json:"seconds"`
+}
+
+// NotFoundError says that the lake holds nothing of that id.
+type NotFoundError struct {
+	ID   string
+	Near []string // ids that the lake does hold
+}
+
+func (e *NotFoundError) Error() string {
+	problem := fmt.Sprintf("no container, application or pipeline is called %q", e.ID)
+	if len(e.Near) == 0 {
+		return problem
+	}
+	return problem + "; did you mean " + strings.Join(e.Near, ", ") + "?"
+}

@@ -1,0 +1,116 @@
+// Package report answers an operator's standing questions, each with one SQL
+// statement over a lake's views.
+//
+// The statement that SQL returns is the one that Run runs. What is unknown is
+// NULL, and a note names the setting that would provide it.
+package report
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"yarnscope/internal/query"
+	"yarnscope/internal/suggest"
+	"yarnscope/internal/tabular"
+	"yarnscope/pipelines/config"
+)
+
+// Report describes one report and its options.
+type Report struct {
+	Name      string   `json:"name"`
+	Question  string   `json:"question"`
+	Groupings []string `json:"groupings"` // the values of Filter.By, the default first
+	Alarms    bool     `json:"alarms"`    // it lists only findings, unless Filter.All is set
+}
+
+// List returns every report.
+func List() []Report {
+	owners := []string{"pipeline", "user", "queue", "team", "application"}
+	return []Report{
+		{"waste", "Who holds memory that they do not use?", owners, false},
+		{"chargeback", "What does each user, queue, tag or team owe?", []string{"user", "queue", "tag", "team", "pipeline", "application", "cluster"}, false},
+		{"failures", "How much work was lost, and why?", slices.Concat([]string{"cause"}, owners, []string{"host"}), false},
+		{"nodes", "Which hosts fail or run slower than the others?", []string{"host"}, true},
+		{"queues", "How long do applications wait, and behind whom?", []string{"queue", "application"}, false},
+		{"peaks", "When was the most held at once, and by whom?", slices.Concat([]string{"cluster"}, owners), false},
+		{"startup", "Where does the time go before a container runs?", slices.Concat(owners, []string{"host", "cluster"}), false},
+		{"opportunistic", "Do opportunistic containers pay?", slices.Concat([]string{"locality"}, owners, []string{"host"}), false},
+		{"regressions", "Which runs are far outside their pipeline's history?", []string{"run"}, true},
+	}
+}
+
+// RequestError is a report's name or a Filter that cannot be answered.
+type RequestError struct{ Problem string }
+
+func (e *RequestError) Error() string { return e.Problem }
+
+func refuse(format string, arguments ...any) error {
+	return &RequestError{fmt.Sprintf(format, arguments...)}
+}
+
+// Find returns the report of that name, or a RequestError.
+func Find(name string) (Report, error) {
+	var names []string
+	for _, r := range List() {
+		if r.Name == name {
+			return r, nil
+		}
+		names = append(names, r.Name)
+	}
+	if near := suggest.Near(name, names); len(near) > 0 {
+		return Report{}, refuse("there is no report %q; did you mean %s?", name, near[0])
+	}
+	return Report{}, refuse("there is no report %q; the reports are %s", name, strings.Join(names, ", "))
+}
+
+// Result is a report's rows, the most important first.
+type Result struct {
+	Rows  tabular.Rows
+	Notes []string // what is missing, and how to read the rows
+	More  bool     // Filter.Limit left rows out
+}
+
+// Cell returns a row's value in the named column. It is NULL if there is no such column.
+func (r *Result) Cell(row int, column string) tabular.Cell {
+	if i := slices.Index(r.Rows.Names, column); i >= 0 {
+		return r.Rows.Cells[row][i]
+	}
+	return tabular.Cell{}
+}
+
+// Run answers a report. A mistake in name or filter is a RequestError.
+func Run(ctx context.Context, db *query.DB, name string, filter Filter, settings config.Reports) (*Result, error) {
+	request, err := newRequest(name, filter, settings)
+	if err != nil {
+		return nil, err
+	}
+	if filter.Limit > 0 {
+		request.Limit++ // to learn whether there are more
+	}
+	statement, err := request.render(request.file())
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{}
+	if err := db.Write(ctx, &result.Rows, statement); err != nil {
+		return nil, fmt.Errorf("report %s: %w", name, err)
+	}
+	if result.More = filter.Limit > 0 && len(result.Rows.Cells) > filter.Limit; result.More {
+		result.Rows.Cells = result.Rows.Cells[:filter.Limit]
+	}
+	if result.Notes, err = request.notes(ctx, db, result); err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+// SQL returns the statement behind a report, with the filter's values quoted in it.
+func SQL(name string, filter Filter, settings config.Reports) (string, error) {
+	request, err := newRequest(name, filter, settings)
+	if err != nil {
+		return "", err
+	}
+	return request.render(request.file())
+}

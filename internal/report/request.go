@@ -1,0 +1,98 @@
+package report
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"slices"
+	"strings"
+	"text/template"
+	"time"
+	"unicode/utf8"
+
+	"yarnscope/internal/views"
+	"yarnscope/pipelines/config"
+)
+
+//go:embed sql/*.sql
+var files embed.FS
+
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"quote": views.Quote, "list": quoteList, "time": quoteTime, "day": quoteDay,
+}).ParseFS(files, "sql/*.sql"))
+
+func quoteList(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = views.Quote(text)
+	}
+	return "[" + strings.Join(quoted, ", ") + "]"
+}
+
+func quoteTime(t time.Time) string {
+	return t.UTC().Format("TIMESTAMPTZ '2006-01-02 15:04:05.999+00'")
+}
+
+func quoteDay(t time.Time) string { return t.UTC().Format("DATE '2006-01-02'") }
+
+// request is what the SQL templates see.
+type request struct {
+	Filter
+	config.Reports
+	name string
+}
+
+func newRequest(name string, filter Filter, settings config.Reports) (*request, error) {
+	report, err := Find(name)
+	if err != nil {
+		return nil, err
+	}
+	filter.By = cmp.Or(filter.By, report.Groupings[0])
+	names := strings.Join([]string{filter.Cluster, filter.User, filter.Queue, filter.Pipeline, filter.TagPrefix}, " ")
+	switch {
+	case !slices.Contains(report.Groupings, filter.By):
+		return nil, refuse("%s cannot be grouped by %q, only by %s", name, filter.By, strings.Join(report.Groupings, ", "))
+	case filter.By == "team" && len(settings.Teams) == 0:
+		return nil, refuse("no teams are configured; list them under reports.teams in the file that --config names")
+	case filter.TagPrefix != "" && filter.By != "tag":
+		return nil, refuse("a tag prefix needs the grouping by tag")
+	case filter.Limit < 0:
+		return nil, refuse("the limit must be 1 or more, or 0 for all rows")
+	case !filter.Since.IsZero() && !filter.Until.IsZero() && !filter.Since.Before(filter.Until):
+		return nil, refuse("the period is empty: it starts at %s and ends at %s", stamp(filter.Since), stamp(filter.Until))
+	case !utf8.ValidString(names) || strings.ContainsRune(names, 0):
+		return nil, refuse("a name in the filter is not UTF-8 text")
+	}
+	return &request{filter, settings, name}, nil
+}
+
+func stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
+func (r *request) file() string {
+	if r.By == "application" && (r.name == "queues" || r.name == "peaks") {
+		return r.name + "_by_application.sql"
+	}
+	return r.name + ".sql"
+}
+
+func (r *request) render(file string) (string, error) {
+	var statement strings.Builder
+	if err := templates.ExecuteTemplate(&statement, file, r); err != nil {
+		return "", fmt.Errorf("write the SQL of %s: %w", r.name, err)
+	}
+	return statement.String(), nil
+}
+
+// Key is the column that the grouping names.
+func (r *request) Key() string {
+	switch r.By {
+	case "user":
+		return "user_name"
+	case "pipeline", "application":
+		return r.By + "_id"
+	}
+	return r.By
+}
+
+// Priced reports whether there is money to show.
+func (r *request) Priced() bool { return r.GBHourPrice > 0 || r.VCoreHourPrice > 0 }

@@ -1,0 +1,105 @@
+{{/* The parts that the reports share. */}}
+
+{{define "apps" -}}
+alive AS (
+  -- Applications that were alive in the period. One that has not ended counts up to the latest event.
+  SELECT cluster, application_id, date, name, user_name, queue, pipeline_id, run_id, state, final_status,
+    submitted_at, accepted_at, running_at, finished_at, counted_until, attempt_count, container_count, complete,
+    rm_memory_mb_seconds, rm_vcore_seconds, string_split(tags, ',') AS tags
+    {{- if eq .By "team"}},
+    CASE
+    {{- range .Teams}}
+      WHEN false
+        {{- with .Users}} OR user_name IN {{list .}}{{end}}
+        {{- range .Queues}} OR starts_with(queue || '.', {{quote .}} || '.'){{end}}
+        {{- with .Pipelines}} OR pipeline_id IN {{list .}}{{end}}
+        {{- range .Tags}} OR lower({{quote .}}) IN string_split(lower(tags), ','){{end}} THEN {{quote .Name}}
+    {{- end}}
+    END AS team
+    {{- end}}
+  FROM applications LEFT JOIN open_applications USING (cluster, application_id)
+  WHERE true
+    {{- with .Cluster}} AND cluster = {{quote .}}{{end}}
+    {{- if not .Since.IsZero}}
+    AND greatest(finished_at, counted_until, last_event_at) >= {{time .Since}}{{end}}
+    {{- if not .Until.IsZero}}
+    AND date <= {{day .Until}} AND coalesce(submitted_at < {{time .Until}}, true){{end}}
+), apps AS (
+  FROM alive WHERE true
+    {{- with .User}} AND user_name = {{quote .}}{{end}}
+    {{- with .Queue}} AND starts_with(queue || '.', {{quote .}} || '.'){{end}}
+    {{- with .Pipeline}} AND pipeline_id = {{quote .}}{{end}}
+)
+{{- end}}
+
+{{/* since and until are NULL where the period is open, which least and greatest ignore. */}}
+{{define "since"}}{{if .Since.IsZero}}NULL{{else}}{{time .Since}}{{end}}{{end}}
+{{define "until"}}{{if .Until.IsZero}}NULL{{else}}{{time .Until}}{{end}}{{end}}
+
+{{define "held" -}}
+held AS NOT MATERIALIZED (
+  -- Their containers, cut at the period's ends. Joining on date skips the files of other days.
+  SELECT c.* EXCLUDE (queue), a.user_name, a.queue, a.pipeline_id,{{if eq .By "team"}} a.team,{{end}}
+    greatest(held_from, {{template "since" .}}) AS starts_at,
+    least(coalesce(held_until, counted_until, held_from), {{template "until" .}}) AS ends_at,
+    (epoch_ms(ends_at) - epoch_ms(starts_at)) / 3.6e6 AS hours, billed_mb / 1024 * hours AS gb_hours
+  FROM containers c JOIN apps a USING (cluster, application_id, date)
+  WHERE held_from IS NOT NULL AND (starts_at < ends_at OR (starts_at = held_from AND starts_at = ends_at
+    {{- if not .Until.IsZero}} AND held_from < {{time .Until}}{{end}}))
+)
+{{- end}}
+
+{{define "cost" -}}
+{{if .GBHourPrice}}gb_hours * {{.GBHourPrice}}{{end}}{{if and .GBHourPrice .VCoreHourPrice}} + {{end}}{{if .VCoreHourPrice}}vcore_hours * {{.VCoreHourPrice}}{{end}}
+{{- end}}
+
+{{define "limit"}}{{with .Limit}}
+LIMIT {{.}}{{end}};{{end}}
+
+{{define "waits" -}}
+waits AS (
+  -- An application waits from its submission until its master gets a container.
+  SELECT cluster, application_id, name, user_name, queue, submitted_at,
+    master_at IS NULL AND running_at IS NULL AND finished_at IS NULL AS still_waiting,
+    greatest(submitted_at, coalesce(master_at, running_at, finished_at, counted_until)) AS waited_until,
+    (epoch_ms(waited_until) - epoch_ms(submitted_at)) / 1000 AS seconds
+  FROM apps LEFT JOIN (
+    SELECT cluster, application_id, min(held_from) AS master_at
+    FROM stored_containers SEMI JOIN apps USING (cluster, application_id, date)
+    WHERE is_am AND attempt = 1 GROUP BY ALL
+  ) USING (cluster, application_id)
+  WHERE submitted_at IS NOT NULL
+    AND (master_at IS NOT NULL OR running_at IS NOT NULL
+      OR (accepted_at IS NOT NULL AND container_count = 0 AND coalesce(rm_memory_mb_seconds, 0) = 0 AND final_status IS DISTINCT FROM 'SUCCEEDED'))
+    {{- if not .Since.IsZero}}
+    AND waited_until >= {{time .Since}}{{end}}
+), holdings AS NOT MATERIALIZED (
+  -- What every application held, whether or not the filter chose it.
+  SELECT cluster, application_id, a.queue, a.user_name, starts_at, coalesce(ends_at, counted_until) AS ends_at, memory_mb
+  FROM stored_skylines JOIN alive a USING (cluster, application_id, date)
+)
+{{- end}}
+
+{{define "peak" -}}
+changes AS (
+  -- Changes at one instant are summed first, so that a release and the allocation that it allows never overlap.
+  SELECT cluster, {{if eq .By "application"}}cluster{{else}}{{.Key}}{{end}} AS owner, CASE sign WHEN 1 THEN starts_at ELSE ends_at END AS changed_at,
+    sum(sign * billed_mb)::BIGINT AS mb, sum(sign * billed_vcores)::BIGINT AS vcores, sum(sign)::BIGINT AS containers
+  FROM held, (VALUES (1), (-1)) signs(sign)
+  GROUP BY ALL
+), levels AS (
+  SELECT cluster, owner, changed_at, sum(mb) OVER so_far AS mb, sum(vcores) OVER so_far AS vcores, sum(containers) OVER so_far AS containers
+  FROM changes
+  WINDOW so_far AS (PARTITION BY cluster, owner ORDER BY changed_at ROWS UNBOUNDED PRECEDING)
+), peaks AS (
+  -- Of equal peaks, the first.
+  SELECT cluster, owner, max(mb) AS peak_mb, max(vcores) AS peak_vcores, max(containers) AS peak_containers,
+    arg_max(changed_at, coalesce(mb, containers) * 10000000000000 - epoch_ms(changed_at)) AS peak_at
+  FROM levels GROUP BY ALL HAVING peak_containers > 0
+), at_peak AS (
+  SELECT p.cluster, owner, application_id, user_name, queue, pipeline_id, sum(billed_mb) AS mb, count(*) AS containers
+  FROM held h JOIN peaks p ON h.cluster = p.cluster{{if ne .By "application"}} AND h.{{.Key}} IS NOT DISTINCT FROM owner{{end}}
+  WHERE starts_at <= peak_at AND peak_at < ends_at
+  GROUP BY ALL
+)
+{{- end}}
