@@ -64,6 +64,7 @@ var preferences = [256]Preference{
 	AttemptFinishedAt:   EarliestTime,
 	AttemptFinalState:   LongestText,
 	AttemptExitStatus:   LeastNumber,
+	AttemptMLJob:        LongestText,
 	AttemptMaster:       LeastNumber,
 
 	ContainerAllocatedAt:            EarliestTime,
@@ -92,4 +93,5 @@ var preferences = [256]Preference{
 	ContainerOtherResources:         LongestText,
 	ContainerExecutionType:          LongestText,
 	ContainerLocality:               LongestText,
+	ContainerML:                     LongestText,
 }

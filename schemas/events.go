@@ -57,7 +57,7 @@ const (
 // Metric is one reading of one JMX attribute.
 type Metric struct {
 	Host  string
-	At    Millis
+	At    Millis // or 0 for a saved dump that does not say
 	Bean  string
 	Name  string
 	Value float64

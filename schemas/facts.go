@@ -17,10 +17,11 @@ type Trust uint8
 
 // The gaps leave room for ranks between these.
 const (
-	Inferred Trust = 10 // deduced, or only asked for: a requested queue, a host from a file's name
-	Coarse   Trust = 20 // stated, with a whole-second stamp
-	Stated   Trust = 30 // stated by a record about the subject
-	Final    Trust = 40 // YARN's last word: the summary, the size at release, its own exit status
+	Secondhand Trust = 5  // what a framework, not YARN, says of its containers
+	Inferred   Trust = 10 // deduced, or only asked for: a requested queue, a host from a file's name
+	Coarse     Trust = 20 // stated, with a whole-second stamp
+	Stated     Trust = 30 // stated by a record about the subject
+	Final      Trust = 40 // YARN's last word: the summary, the size at release, its own exit status
 )
 
 // Attribute says what a Fact is about. The numbers are stored: add only at the
@@ -57,6 +58,7 @@ const (
 	AttemptFinalState // FINISHED, FAILED or KILLED
 	AttemptExitStatus // of its AM
 	AttemptMaster     // the Number of its AM's container
+	AttemptMLJob      // an MLJob, as MLText writes it
 )
 
 // Attributes of a container. Any but ContainerLocality shows that it held
@@ -88,6 +90,7 @@ const (
 	ContainerOtherResources // as YARN prints them: "yarn.io/gpu: 1, example.com/disk: 5G"
 	ContainerExecutionType  // GUARANTEED or OPPORTUNISTIC
 	ContainerLocality       // NODE_LOCAL, RACK_LOCAL or OFF_SWITCH
+	ContainerML             // an MLContainer, as MLText writes it
 )
 
 // State is how far an application has come. States only advance, so one whose

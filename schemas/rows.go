@@ -13,6 +13,8 @@ const (
 	Stacks         = "stacks"
 	NodeEvents     = "node_events"
 	Metrics        = "metrics"
+	MLJobs         = "ml_jobs"
+	MLContainers   = "ml_containers"
 	Rejects        = "rejects"
 	Sources        = "sources"
 	Gaps           = "gaps"
@@ -171,7 +173,7 @@ type NodeEventRow struct {
 type MetricRow struct {
 	Cluster   string  `parquet:"cluster,dict"`
 	Host      string  `parquet:"host,optional,dict"`
-	SampledAt Millis  `parquet:"sampled_at,timestamp"`
+	SampledAt Millis  `parquet:"sampled_at,optional,timestamp"`
 	Bean      string  `parquet:"bean,dict"`
 	Name      string  `parquet:"name,dict"`
 	Value     float64 `parquet:"value"`

@@ -52,7 +52,7 @@ func (f *Fact) Valid() bool {
 	case EarliestTime, LatestTime:
 		return Millis(f.Number).Valid()
 	case LongestText:
-		return f.Text != "" && storable(f.Text)
+		return f.Text != "" && storable(f.Text) && f.validRecord()
 	case LeastNumber, GreatestNumber:
 		switch f.Attribute {
 		case ContainerMemoryMB, ContainerVCores:
@@ -100,7 +100,7 @@ func (e *NodeEvent) valid() bool {
 }
 
 func (m *Metric) valid() bool {
-	return m.At.Valid() && !math.IsNaN(m.Value) && allStorable(m.Host, m.Bean, m.Name)
+	return (m.At == 0 || m.At.Valid()) && !math.IsNaN(m.Value) && allStorable(m.Host, m.Bean, m.Name)
 }
 
 func (r *Reject) valid() bool {

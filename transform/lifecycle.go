@@ -49,6 +49,10 @@ func (a *Application) fillContainerRow(row *schemas.ContainerRow, c *container, 
 	if attempt := a.attempts[c.attempt]; row.IsAM && attempt != nil && f.trust[schemas.ContainerExitStatus.Slot()] < schemas.Final {
 		row.ExitStatus = cmp.Or(attempt.optional(schemas.AttemptExitStatus), row.ExitStatus)
 	}
+	// A kill or a pause that was only asked for does not explain a clean exit.
+	if row.ExitStatus != nil && *row.ExitStatus == exitSuccess && f.trust[schemas.ContainerDiagnostics.Slot()] == schemas.Inferred {
+		row.Diagnostics = ""
+	}
 	c.totals.fill(row)
 	row.ExitReason = exitReason(row.ExitStatus)
 	row.Outcome = outcome(row, f.text(schemas.ContainerReleasedFrom, t), f.text(schemas.ContainerFinishedAs, t))

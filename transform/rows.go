@@ -14,6 +14,8 @@ type Rows struct {
 	Applications []schemas.ApplicationRow
 	Containers   []schemas.ContainerRow
 	Skylines     []schemas.SkylineRow
+	MLJobs       []schemas.MLJobRow
+	MLContainers []schemas.MLContainerRow
 
 	stored []byte // backs every Facts column
 	edges  []edge
@@ -22,6 +24,7 @@ type Rows struct {
 // Reset empties r and keeps its memory.
 func (r *Rows) Reset() {
 	r.Applications, r.Containers, r.Skylines, r.stored = r.Applications[:0], r.Containers[:0], r.Skylines[:0], r.stored[:0]
+	r.MLJobs, r.MLContainers = r.MLJobs[:0], r.MLContainers[:0]
 }
 
 // Add appends the rows of a, containers in id order and steps in time order.
@@ -44,6 +47,7 @@ func (r *Rows) Add(cluster string, a *Application, recurrences *Recurrences) {
 		containers[i].Facts = r.stored[start:]
 	}
 	row.Attempts = a.attemptRows(masters)
+	r.addML(&row, a, sorted)
 
 	firstStep := len(r.Skylines)
 	r.addSkyline(&row, containers)

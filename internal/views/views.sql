@@ -173,3 +173,51 @@ FROM stacks s
 LEFT JOIN stored_containers c USING (cluster, container_id, application_id)
 LEFT JOIN stored_applications a USING (cluster, application_id)
 WHERE s.container_id IS NOT NULL;
+
+-- What the RM's OpportunisticSchedulerMetrics counts: rebuilt from containers at
+-- each change, and as polled from each host. Totals run on across restarts.
+CREATE OR REPLACE VIEW opportunistic AS
+WITH changes AS (
+  SELECT cluster, CASE WHEN starts THEN held_from ELSE held_until END AS sampled_at,
+    count(*) FILTER (starts) AS allocated, count(*) FILTER (NOT starts) AS released,
+    count(*) FILTER (starts AND locality = 'NODE_LOCAL') AS node_local,
+    count(*) FILTER (starts AND locality = 'RACK_LOCAL') AS rack_local,
+    count(*) FILTER (starts AND locality = 'OFF_SWITCH') AS off_switch
+  FROM containers, (VALUES (true), (false)) ends(starts)
+  WHERE execution_type = 'OPPORTUNISTIC' AND held_from IS NOT NULL AND (starts OR held_until IS NOT NULL)
+  GROUP BY ALL
+), readings AS (
+  SELECT cluster, host, sampled_at,
+    max(value) FILTER (name = 'StartTime') AS process,
+    max(value) FILTER (name = 'AllocatedOContainers') AS held,
+    max(value) FILTER (name = 'AggregateOContainersAllocated') AS allocated,
+    max(value) FILTER (name = 'AggregateOContainersReleased') AS released,
+    max(value) FILTER (name = 'AggregateNodeLocalOContainersAllocated') AS node_local,
+    max(value) FILTER (name = 'AggregateRackLocalOContainersAllocated') AS rack_local,
+    max(value) FILTER (name = 'AggregateOffSwitchOContainersAllocated') AS off_switch
+  FROM metrics WHERE bean LIKE '%name=OpportunisticSchedulerMetrics' OR bean = 'java.lang:type=Runtime'
+  GROUP BY ALL
+  HAVING coalesce(held, allocated) IS NOT NULL
+), resets AS (
+  SELECT *, lag(r) OVER daemon AS earlier,
+    process <> lag(process IGNORE NULLS) OVER daemon
+      OR allocated < lag(allocated) OVER daemon OR released < lag(released) OVER daemon AS reset
+  FROM readings r
+  WINDOW daemon AS (PARTITION BY cluster, host, sampled_at IS NULL ORDER BY sampled_at)
+)
+SELECT cluster, 'events' AS source, NULL::VARCHAR AS host, sampled_at,
+  (sum(allocated - released) OVER so_far)::BIGINT AS allocated_now,
+  (sum(allocated) OVER so_far)::BIGINT AS total_allocated, (sum(released) OVER so_far)::BIGINT AS total_released,
+  (sum(node_local) OVER so_far)::BIGINT AS node_local, (sum(rack_local) OVER so_far)::BIGINT AS rack_local,
+  (sum(off_switch) OVER so_far)::BIGINT AS off_switch
+FROM changes
+WINDOW so_far AS (PARTITION BY cluster ORDER BY sampled_at)
+UNION ALL
+SELECT cluster, 'jmx', host, sampled_at, try_cast(held AS BIGINT),
+  try_cast(allocated + coalesce(sum(earlier.allocated) FILTER (reset) OVER polled, 0) AS BIGINT),
+  try_cast(released + coalesce(sum(earlier.released) FILTER (reset) OVER polled, 0) AS BIGINT),
+  try_cast(node_local + coalesce(sum(earlier.node_local) FILTER (reset) OVER polled, 0) AS BIGINT),
+  try_cast(rack_local + coalesce(sum(earlier.rack_local) FILTER (reset) OVER polled, 0) AS BIGINT),
+  try_cast(off_switch + coalesce(sum(earlier.off_switch) FILTER (reset) OVER polled, 0) AS BIGINT)
+FROM resets
+WINDOW polled AS (PARTITION BY cluster, host, sampled_at IS NULL ORDER BY sampled_at);

@@ -73,6 +73,8 @@ var tables = []table{
 	{schemas.Stacks, parquet.SchemaOf(schemas.StackRow{})},
 	{schemas.NodeEvents, parquet.SchemaOf(schemas.NodeEventRow{})},
 	{schemas.Metrics, parquet.SchemaOf(schemas.MetricRow{})},
+	{schemas.MLJobs, parquet.SchemaOf(schemas.MLJobRow{})},
+	{schemas.MLContainers, parquet.SchemaOf(schemas.MLContainerRow{})},
 	{schemas.Rejects, parquet.SchemaOf(schemas.RejectRow{})},
 	{schemas.Sources, parquet.SchemaOf(schemas.SourceRow{})},
 	{schemas.Gaps, parquet.SchemaOf(schemas.GapRow{})},

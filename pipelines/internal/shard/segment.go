@@ -13,9 +13,9 @@ import (
 )
 
 // A segment is the rows of some applications of one day: a file in each of
-// these tables, all with one name. Its applications file stands for it, and
-// spans the times at which its applications fell idle.
-var segmentTables = []string{schemas.Applications, schemas.Containers, schemas.Skylines}
+// these tables that has any, all with one name. Its applications file stands for
+// it, and spans the times at which its applications fell idle.
+var segmentTables = []string{schemas.Applications, schemas.Containers, schemas.Skylines, schemas.MLJobs, schemas.MLContainers}
 
 // containerWeight is what a container costs to rewrite, in readings. It makes a
 // full segment about 50,000 containers.
@@ -56,9 +56,13 @@ func writeSegment(c *change, segment lake.File, sorted []*transform.Application)
 	applications := lake.NewWriter[schemas.ApplicationRow](c.Commit)
 	containers := lake.NewWriter[schemas.ContainerRow](c.Commit)
 	skylines := lake.NewWriter[schemas.SkylineRow](c.Commit)
+	mlJobs := lake.NewWriter[schemas.MLJobRow](c.Commit)
+	mlContainers := lake.NewWriter[schemas.MLContainerRow](c.Commit)
 	defer applications.Abandon()
 	defer containers.Abandon()
 	defer skylines.Abandon()
+	defer mlJobs.Abandon()
+	defer mlContainers.Abandon()
 
 	const rowsPerWrite = 1024
 	var rows transform.Rows
@@ -68,7 +72,8 @@ func writeSegment(c *change, segment lake.File, sorted []*transform.Application)
 		if len(rows.Applications)+len(rows.Containers) < rowsPerWrite && i+1 < len(sorted) {
 			continue
 		}
-		err := errors.Join(applications.Write(rows.Applications), containers.Write(rows.Containers), skylines.Write(rows.Skylines))
+		err := errors.Join(applications.Write(rows.Applications), containers.Write(rows.Containers), skylines.Write(rows.Skylines),
+			mlJobs.Write(rows.MLJobs), mlContainers.Write(rows.MLContainers))
 		if err != nil {
 			return err
 		}
@@ -77,7 +82,8 @@ func writeSegment(c *change, segment lake.File, sorted []*transform.Application)
 	part := func(table string) lake.File {
 		return lake.File{Table: table, Name: segment.Name, Cluster: segment.Cluster, Day: segment.Day, Live: segment.Live}
 	}
-	return errors.Join(applications.Finish(segment), containers.Finish(part(schemas.Containers)), skylines.Finish(part(schemas.Skylines)))
+	return errors.Join(applications.Finish(segment), containers.Finish(part(schemas.Containers)), skylines.Finish(part(schemas.Skylines)),
+		mlJobs.Finish(part(schemas.MLJobs)), mlContainers.Finish(part(schemas.MLContainers)))
 }
 
 // include widens a segment's description to the next application in id order.
