@@ -2,6 +2,7 @@ package query
 
 import (
 	"context"
+	"database/sql"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -23,6 +24,17 @@ func (db *DB) Write(ctx context.Context, out tabular.Writer, statement string, a
 		return db.explain(err)
 	}
 	defer rows.Close()
+	if err := copyRows(rows, out); err != nil {
+		return err
+	}
+	if err := rows.Err(); err != nil {
+		return db.explain(err)
+	}
+	return out.Close()
+}
+
+// copyRows leaves rows.Err to its caller.
+func copyRows(rows *sql.Rows, out tabular.Writer) error {
 	columns, err := rows.ColumnTypes()
 	if err != nil {
 		return err
@@ -45,10 +57,7 @@ func (db *DB) Write(ctx context.Context, out tabular.Writer, statement string, a
 			return err
 		}
 	}
-	if err := rows.Err(); err != nil {
-		return db.explain(err)
-	}
-	return out.Close()
+	return nil
 }
 
 // cellOf takes whatever type the driver chose for a column that SQL chose.

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 
 	_ "github.com/duckdb/duckdb-go/v2" // the driver
@@ -22,7 +23,9 @@ import (
 type DB struct {
 	Snapshot *lake.Snapshot
 	sql      *sql.DB
-	scratch  string // for spills and empty tables
+	scratch  string            // for spills and empty tables
+	defined  map[string]string // each table's definition in the engine
+	unlocked bool              // Snapshot is closed
 }
 
 // Open takes a snapshot of the lake in dir.
@@ -31,7 +34,12 @@ func Open(ctx context.Context, dir string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	db := &DB{Snapshot: snapshot}
+	return open(ctx, snapshot)
+}
+
+// open takes the snapshot over, even if it fails.
+func open(ctx context.Context, snapshot *lake.Snapshot) (*DB, error) {
+	db := &DB{Snapshot: snapshot, defined: map[string]string{}}
 	if err := db.define(ctx); err != nil {
 		return nil, errors.Join(db.explain(err), db.Close())
 	}
@@ -45,24 +53,48 @@ func (db *DB) define(ctx context.Context) (err error) {
 	if db.sql, err = sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false"); err != nil {
 		return err
 	}
+	tables, err := db.changedTables()
+	if err != nil {
+		return err
+	}
+	settings := fmt.Sprintf("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true; SET temp_directory = %s;\n", views.Quote(db.scratch))
+	_, err = db.sql.ExecContext(ctx, settings+tables+views.Derived)
+	return err
+}
+
+// changedTables returns the SQL that points the tables at the snapshot's files,
+// for those that point elsewhere.
+func (db *DB) changedTables() (string, error) {
 	var script strings.Builder
-	fmt.Fprintf(&script, "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true; SET temp_directory = %s;\n", views.Quote(db.scratch))
 	for _, table := range lake.Tables() {
 		paths, uniform := db.Snapshot.Paths(table)
 		if !uniform {
 			empty, err := lake.WriteEmptyFile(db.scratch, table)
 			if err != nil {
-				return err
+				return "", err
 			}
 			paths = append([]string{empty}, paths...)
 		}
 		for i, path := range paths {
 			paths[i] = views.Literal(path)
 		}
-		script.WriteString(views.Stored(table, paths, !uniform))
+		if definition := views.Stored(table, paths, !uniform); definition != db.defined[table] {
+			db.defined[table] = definition
+			script.WriteString(definition)
+		}
 	}
-	_, err = db.sql.ExecContext(ctx, script.String()+views.Derived)
-	return err
+	return script.String(), nil
+}
+
+// Version names the commits that db sees. Equal versions hold equal rows.
+func (db *DB) Version() string { return versionOf(db.Snapshot) }
+
+func versionOf(snapshot *lake.Snapshot) string {
+	version := snapshot.Settings.ID
+	for _, shard := range snapshot.Shards {
+		version += "-" + strconv.FormatInt(shard.Commit, 10)
+	}
+	return version
 }
 
 // Close releases the snapshot.
@@ -71,7 +103,15 @@ func (db *DB) Close() error {
 	if db.sql != nil {
 		err = db.sql.Close()
 	}
-	return errors.Join(err, os.RemoveAll(db.scratch), db.Snapshot.Close())
+	return errors.Join(err, os.RemoveAll(db.scratch), db.unlock())
+}
+
+func (db *DB) unlock() error {
+	if db.unlocked {
+		return nil
+	}
+	db.unlocked = true
+	return db.Snapshot.Close()
 }
 
 // Each runs a query and calls scan for each row.

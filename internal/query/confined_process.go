@@ -1,0 +1,140 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/valyala/fastjson"
+
+	"yarnscope/internal/tabular"
+	"yarnscope/internal/views"
+)
+
+// confinedName is the name under which Confined starts its copy of the program.
+const confinedName = "yarnscope-confined-query"
+
+// Taking over here lets any program that links this package, a test too, call Confined.
+func init() {
+	if len(os.Args) != 1 || os.Args[0] != confinedName {
+		return
+	}
+	var request confinedRequest
+	if json.NewDecoder(os.Stdin).Decode(&request) != nil {
+		os.Exit(1)
+	}
+	time.AfterFunc(request.Limits.Time+time.Second, func() { os.Exit(1) }) // in case the parent has been killed
+	if json.NewEncoder(os.Stdout).Encode(request.answer(context.Background())) != nil {
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// answer closes nothing, since the process ends with it.
+func (r confinedRequest) answer(ctx context.Context) confinedReply {
+	db, err := Open(ctx, r.Dir)
+	if err == nil {
+		err = db.confine(ctx, r.Limits.MemoryBytes)
+	}
+	if err != nil {
+		return confinedReply{Failure: err.Error()}
+	}
+	out := &firstRows{rowsLeft: r.Limits.Rows, bytesLeft: answerBytes}
+	if err = db.checkSelect(ctx, r.Statement); err == nil {
+		err = db.writeFirst(ctx, out, r.Statement)
+	}
+	switch {
+	case err == nil || errors.Is(err, errEnough):
+		return confinedReply{Answer: Answer{out.Rows, err != nil}}
+	case strings.HasPrefix(err.Error(), "Out of Memory"):
+		return confinedReply{Refusal: tooLarge(r.Limits.MemoryBytes).Reason}
+	}
+	return confinedReply{Refusal: err.Error()}
+}
+
+// confine allows only the store, since the lake's own folder may hold anything.
+func (db *DB) confine(ctx context.Context, memoryBytes int64) error {
+	_, err := db.sql.ExecContext(ctx, fmt.Sprintf(`
+		SET memory_limit = '%dB'; SET threads = 2; SET temp_directory = '';
+		SET allowed_directories = [%s, %s]; SET enable_external_access = false; SET lock_configuration = true`,
+		memoryBytes, views.Quote(filepath.Join(db.Snapshot.Dir, "_store")), views.Quote(db.scratch)))
+	return err
+}
+
+// harmlessTableFunctions is all that may be called in FROM. An allowed folder
+// stays writable, and others, such as enable_logging, can write from a SELECT.
+var harmlessTableFunctions = []string{"range", "generate_series", "unnest", "json_each", "json_tree"}
+
+// checkSelect only parses, since preparing a statement can have effects already.
+func (db *DB) checkSelect(ctx context.Context, statement string) error {
+	var serialized string
+	if err := db.sql.QueryRowContext(ctx, "SELECT json_serialize_sql(?::VARCHAR)::VARCHAR", statement).Scan(&serialized); err != nil {
+		return err
+	}
+	tree, err := fastjson.Parse(serialized)
+	switch {
+	case err != nil:
+		return errors.New("the query is nested too deeply")
+	case string(tree.GetStringBytes("error_type")) == "parser":
+		return fmt.Errorf("the SQL cannot be parsed: %s", tree.GetStringBytes("error_message"))
+	case tree.GetBool("error") || len(tree.GetArray("statements")) != 1:
+		return errors.New("only one SELECT is allowed here; yarnscope query runs any SQL")
+	}
+	return checkTableFunctions(tree)
+}
+
+func checkTableFunctions(node *fastjson.Value) (err error) {
+	if string(node.GetStringBytes("type")) == "TABLE_FUNCTION" {
+		if name := string(node.GetStringBytes("function", "function_name")); !slices.Contains(harmlessTableFunctions, name) {
+			return fmt.Errorf("the table function %s is not allowed here, only the lake's tables and %s", name, strings.Join(harmlessTableFunctions, ", "))
+		}
+	}
+	children := node.GetArray()
+	node.GetObject().Visit(func(_ []byte, child *fastjson.Value) { children = append(children, child) })
+	for _, child := range children {
+		if err := checkTableFunctions(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeFirst has the engine stop after the rows that are wanted: the driver
+// would otherwise compute them all. The query function takes only one SELECT too.
+func (db *DB) writeFirst(ctx context.Context, out *firstRows, statement string) error {
+	rows, err := db.sql.QueryContext(ctx, fmt.Sprintf("FROM query(?::VARCHAR) LIMIT %d", out.rowsLeft+1), statement)
+	if err != nil {
+		// The excerpt that follows would show the wrapper, not the statement.
+		message, _, _ := strings.Cut(err.Error(), "\n\nLINE ")
+		return errors.New(message)
+	}
+	defer rows.Close()
+	return cmp.Or(copyRows(rows, out), rows.Err())
+}
+
+const answerBytes = 16 << 20
+
+var errEnough = errors.New("enough rows")
+
+// firstRows keeps rows up to a number and a size.
+type firstRows struct {
+	tabular.Rows
+	rowsLeft, bytesLeft int
+}
+
+func (f *firstRows) Row(cells []tabular.Cell) error {
+	for _, cell := range cells {
+		f.bytesLeft -= len(cell.Text) + 1
+	}
+	if f.rowsLeft--; f.rowsLeft < 0 || f.bytesLeft < 0 {
+		return errEnough
+	}
+	return f.Rows.Row(cells)
+}
