@@ -1,6 +1,21 @@
 package cli
 
 // WebFlags is a group of flags for Bind.
-var WebFlags []string
+var WebFlags = []string{
+	"web-password-file", "web-token-file", "web-no-auth", "web-cert-file", "web-key-file", "web-allow-hosts",
+	"web-sql-timeout", "web-sql-memory", "web-sql-rows", "web-sql-concurrency",
+}
 
-func (s *Settings) defineWebFlags() {}
+func (s *Settings) defineWebFlags() {
+	f, web := s.flags, &s.Web
+	f.StringVar(&web.PasswordFile, "web-password-file", "", "`file` that holds the password of the pages (or set YARNSCOPE_WEB_PASSWORD)")
+	f.StringVar(&web.TokenFile, "web-token-file", "", "`file` that holds a bearer token for the API (or set YARNSCOPE_WEB_TOKEN)")
+	f.BoolVar(&web.NoAuth, "web-no-auth", false, "serve the pages to anyone who can reach --listen")
+	f.StringVar(&web.CertFile, "web-cert-file", "", "PEM `file` of the certificate with which to serve HTTPS")
+	f.StringVar(&web.KeyFile, "web-key-file", "", "PEM `file` of that certificate's key")
+	f.StringSliceVar(&web.AllowHosts, "web-allow-hosts", nil, "`names` by which the server may be called, beside localhost")
+	f.DurationVar(&web.SQLTimeout, "web-sql-timeout", web.SQLTimeout, "longest that a query from the web may run")
+	f.TextVar(&web.SQLMemory, "web-sql-memory", web.SQLMemory, "`size` of the memory that it may use")
+	f.IntVar(&web.SQLRows, "web-sql-rows", web.SQLRows, "most rows that it may return")
+	f.IntVar(&web.SQLConcurrency, "web-sql-concurrency", web.SQLConcurrency, "how many may run at once; 0 turns web SQL off")
+}
