@@ -1,0 +1,122 @@
+package estimate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"yarnscope/internal/query"
+)
+
+// Deleting a run must not change the lake's rows, which depend on their input
+// alone. Its applications are listed in a file beside them instead.
+const (
+	exclusionsName    = "estimator-exclusions.json"
+	exclusionsVersion = 1
+)
+
+type exclusionsFile struct {
+	Version      int         `json:"version"`
+	Applications []exclusion `json:"applications"`
+}
+
+type exclusion struct {
+	Cluster       string `json:"cluster"`
+	ApplicationID string `json:"application_id"`
+	// For whoever reads the file.
+	PipelineID string `json:"pipeline_id"`
+	RunID      string `json:"run_id"`
+}
+
+// DeleteRun durably hides the present applications of a run from estimates and History.
+func DeleteRun(ctx context.Context, db *query.DB, pipeline, runID string) error {
+	applications, err := readApplications(ctx, db, named(pipeline), "")
+	if err != nil {
+		return err
+	}
+	var added []exclusion
+	for _, a := range applications {
+		if a.run == runID && !a.deleted {
+			added = append(added, exclusion{a.cluster, a.id, a.pipeline, a.run})
+		}
+	}
+	if len(added) == 0 {
+		return fmt.Errorf("%w run %q of pipeline %q", ErrUnknown, runID, pipeline)
+	}
+	return changeExclusions(db.Snapshot.Dir, func(list []exclusion) []exclusion { return append(list, added...) })
+}
+
+// Restore undoes DeleteRun for the applications of a cluster that have these ids, in the lake in dir.
+func Restore(dir, cluster string, ids map[string]bool) error {
+	restored := func(e exclusion) bool { return e.Cluster == cluster && ids[e.ApplicationID] }
+	if list, err := readExclusions(dir); err != nil || !slices.ContainsFunc(list, restored) {
+		return err
+	}
+	return changeExclusions(dir, func(list []exclusion) []exclusion { return slices.DeleteFunc(list, restored) })
+}
+
+func readExclusions(dir string) ([]exclusion, error) {
+	path := filepath.Join(dir, exclusionsName)
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	var file exclusionsFile
+	err = json.Unmarshal(content, &file)
+	switch {
+	case file.Version > exclusionsVersion:
+		return nil, fmt.Errorf("%s has format version %d and this yarnscope knows %d; upgrade it", path, file.Version, exclusionsVersion)
+	case err != nil:
+		return nil, fmt.Errorf("%s is damaged: %w; mend it, or remove it to restore all deleted runs", path, err)
+	}
+	return file.Applications, nil
+}
+
+// changeExclusions replaces the file whole. A lock keeps servers that share a lake from losing each other's changes.
+func changeExclusions(dir string, change func([]exclusion) []exclusion) error {
+	lock, err := os.OpenFile(filepath.Join(dir, "."+exclusionsName+".lock"), os.O_RDWR|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+		return fmt.Errorf("lock %s: %w", lock.Name(), err)
+	}
+	list, err := readExclusions(dir)
+	if err != nil {
+		return err
+	}
+	content, err := json.MarshalIndent(exclusionsFile{exclusionsVersion, change(list)}, "", "  ")
+	if err != nil {
+		return err
+	}
+	return replaceFile(filepath.Join(dir, exclusionsName), append(content, '\n'))
+}
+
+func replaceFile(path string, content []byte) error {
+	draft, err := os.Create(path + ".tmp")
+	if err != nil {
+		return err
+	}
+	_, err = draft.Write(content)
+	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(draft.Name(), path); err != nil {
+		return err
+	}
+	folder, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

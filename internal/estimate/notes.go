@@ -1,0 +1,86 @@
+package estimate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+)
+
+const usageRemedy = "To measure it, set the NodeManagers' logger " +
+	"org.apache.hadoop.yarn.server.nodemanager.containermanager.monitor.ContainersMonitorImpl.audit to DEBUG and read their logs, " +
+	"or enable Timeline Service v2 with yarn.system-metrics-publisher.enabled."
+
+// String lists the counts that are not zero.
+func (l LeftOut) String() string {
+	var parts []string
+	for _, reason := range []struct {
+		count int
+		text  string
+	}{
+		{l.Failed, "failed or killed"}, {l.Running, "still running"},
+		{l.Incomplete, "without a known start, end or allocation"}, {l.Deleted, "deleted"}, {l.Older, "older"},
+	} {
+		if reason.count > 0 {
+			parts = append(parts, fmt.Sprint(reason.count, " ", reason.text))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// notes says where the estimate departs from what was asked, or rests on little.
+func (e *Estimate) notes(b basis, options Options) []string {
+	notes := []string{}
+	note := func(applies bool, format string, arguments ...any) {
+		if applies {
+			notes = append(notes, fmt.Sprintf(format, arguments...))
+		}
+	}
+	slot, survey := time.Duration(e.SlotSeconds)*time.Second, surveyOf(b.runs)
+	note(slot != options.Slot, "Slots were widened from %s to %s, so that the longest run fits in %d (--max-slots).", options.Slot, slot, options.MaxSlots)
+	note(e.LeftOut != LeftOut{}, "Runs left out: %s.", e.LeftOut)
+	note(e.LeftOut.Older > 0, "The history was capped at the latest %s (--max-runs).", english.Plural(options.MaxRuns, "run", ""))
+	note(len(survey.clusters) > 1, "The runs come from %d clusters; choose one with --cluster.", len(survey.clusters))
+	note(len(survey.sizes) > 1, "Containers differ in size, so runs are compared in memory, rounded up to containers of %d MB.", e.Container.MemoryMB)
+	note(survey.borrowed > 0, "No source gives the size of %s, so the master's size stands in.", english.Plural(survey.borrowed, "container", ""))
+	note(survey.disputed > 0, "Trace lines disagree about %s; the largest account of each is used.", english.Plural(survey.disputed, "run", ""))
+	note(e.ReservedMBSeconds == 0, "At this --alpha, reserving nothing costs least; lower it.")
+
+	var unmeasured []string
+	for _, s := range e.Sizes {
+		kind := fmt.Sprintf("%s containers of %d MB", s.Role, s.MemoryMB)
+		note(s.MemoryKilled > 0, "YARN killed %d of the %s for exceeding their memory, so their need is above what was measured.", s.MemoryKilled, s.Role+" containers")
+		note(s.RecommendedMB != nil && 2*s.Measured < s.Containers, "Use is known for only %d of %d %s.", s.Measured, s.Containers, kind)
+		if s.RecommendedMB == nil {
+			unmeasured = append(unmeasured, kind)
+		}
+	}
+	note(len(unmeasured) > 0, "No size is recommended for %s, since their use of memory is unknown. %s", english.WordSeries(unmeasured, "or"), usageRemedy)
+	note(e.Backtest == nil && !options.SkipBacktest, "There is no back-test: no run was submitted after %s had finished.", english.Plural(options.MinRuns, "other", ""))
+	return notes
+}
+
+type survey struct {
+	clusters           []string
+	sizes              map[int64]bool
+	borrowed, disputed int
+}
+
+func surveyOf(runs []*run) survey {
+	s := survey{sizes: map[int64]bool{}}
+	for _, r := range runs {
+		s.disputed += min(r.rivals, 1)
+		for _, a := range r.applications {
+			if !slices.Contains(s.clusters, a.cluster) {
+				s.clusters = append(s.clusters, a.cluster)
+			}
+			for _, g := range a.groups {
+				s.sizes[g.MemoryMB] = true
+				s.borrowed += int(g.sizeBorrowed)
+			}
+		}
+	}
+	return s
+}

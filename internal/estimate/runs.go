@@ -1,0 +1,127 @@
+package estimate
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"yarnscope/internal/query"
+	"yarnscope/schemas"
+)
+
+// A run is the applications that share a cluster, a pipeline and a run id, oldest first.
+type run struct {
+	id           string
+	applications []*application
+	// rivals is how many other lines of a trace describe this run differently.
+	rivals int
+}
+
+// groupRuns keeps the applications' order, and leaves out the deleted.
+func groupRuns(applications []*application) (runs []*run, deleted int) {
+	type key struct{ cluster, pipeline, run string }
+	byKey := map[key]*run{}
+	for _, a := range applications {
+		k := key{a.cluster, a.pipeline, a.run}
+		if byKey[k] == nil {
+			byKey[k] = &run{id: a.run}
+			runs = append(runs, byKey[k])
+		}
+		if !a.deleted {
+			byKey[k].add(a)
+		}
+	}
+	runs = slices.DeleteFunc(runs, func(r *run) bool { return len(r.applications) == 0 })
+	return runs, len(byKey) - len(runs)
+}
+
+// add keeps the largest of a trace's accounts of one job, since their sum never ran.
+func (r *run) add(a *application) {
+	if a.fromTrace {
+		if i := slices.IndexFunc(r.applications, func(b *application) bool { return b.fromTrace && b.name == a.name }); i >= 0 {
+			if r.rivals++; a.mbSeconds <= r.applications[i].mbSeconds {
+				return
+			}
+			r.applications = slices.Delete(r.applications, i, i+1)
+		}
+	}
+	r.applications = append(r.applications, a)
+}
+
+func (r *run) has(test func(*application) bool) bool {
+	return slices.ContainsFunc(r.applications, test)
+}
+
+func (r *run) submittedAt() schemas.Millis { return r.applications[0].submittedAt }
+
+func (r *run) finishedAt() (last schemas.Millis) {
+	for _, a := range r.applications {
+		last = max(last, a.finishedAt)
+	}
+	return last
+}
+
+// history is a pipeline's runs, oldest first.
+type history struct {
+	usable  []*run
+	ended   []*run // the usable and the failed
+	leftOut LeftOut
+}
+
+func readHistory(ctx context.Context, db *query.DB, pipeline, cluster string) (*history, error) {
+	applications, err := readApplications(ctx, db, named(pipeline), cluster)
+	if err != nil {
+		return nil, err
+	}
+	if len(applications) == 0 {
+		return nil, unknownPipeline(ctx, db, pipeline, cluster)
+	}
+	runs, deleted := groupRuns(applications)
+	h := &history{leftOut: LeftOut{Deleted: deleted}}
+	for _, r := range runs {
+		switch {
+		case r.has(func(a *application) bool { return a.running }):
+			h.leftOut.Running++
+		case r.has(func(a *application) bool { return a.failed }):
+			h.leftOut.Failed++
+			h.ended = append(h.ended, r)
+		case r.has(func(a *application) bool { return !a.whole }), !r.has(func(a *application) bool { return a.mbSeconds > 0 }):
+			h.leftOut.Incomplete++
+		default:
+			h.usable, h.ended = append(h.usable, r), append(h.ended, r)
+		}
+	}
+	return h, nil
+}
+
+// A basis is all that a prediction may know.
+type basis struct {
+	runs []*run
+	// measured adds the latest runs that failed meanwhile, since one that ran out
+	// of memory is the best evidence about a container's size.
+	measured []*run
+}
+
+func (b basis) latest() *run { return b.runs[len(b.runs)-1] }
+
+const endOfTime = schemas.Millis(math.MaxInt64)
+
+// basisAt returns the latest runs that had finished by a time.
+func (h *history) basisAt(now schemas.Millis, most int) (b basis) {
+	usable, failures := len(h.usable)-1, 0
+	for _, r := range slices.Backward(h.ended) {
+		isUsable := usable >= 0 && h.usable[usable] == r
+		if isUsable {
+			usable--
+		}
+		switch {
+		case len(b.runs) == most || r.finishedAt() > now:
+		case isUsable:
+			b.runs, b.measured = append(b.runs, r), append(b.measured, r)
+		case failures < most:
+			failures, b.measured = failures+1, append(b.measured, r)
+		}
+	}
+	slices.Reverse(b.runs)
+	return b
+}
