@@ -2,8 +2,147 @@ package report
 
 import (
 	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
 
 	"yarnscope/internal/query"
+	"yarnscope/internal/suggest"
+	"yarnscope/internal/tabular"
 )
 
-func (r *request) notes(context.Context, *query.DB, *Result) ([]string, error) { return nil, nil }
+// What to do about data that a lake lacks.
+const (
+	HowToGetUsage = "NodeManagers log readings once log4j.logger.org.apache.hadoop.yarn.server.nodemanager.containermanager.monitor." +
+		"ContainersMonitorImpl.audit is DEBUG, and Timeline Service v2 (yarn.timeline-service.version=2.0f) publishes them too."
+	HowToGetNodeEvents = "Import the NodeManagers' logs, or container entities from Timeline Service v2 (yarn.nodemanager.emit-container-events=true)."
+	HowToGetSizes      = "Import the NodeManagers' logs (Hadoop 3.3 on), or set yarn.rm.system-metrics-publisher.emit-container-events=true and import the timeline."
+	HowToGetRMEvents   = "Import the ResourceManager's log, at level INFO, from before the submission."
+)
+
+// coverage counts what the chosen applications and their containers have and lack.
+type coverage struct {
+	applications, unsubmitted, incomplete, bySummary                int64
+	containers, unsized, unexplained, sampled, timed, opportunistic int64
+}
+
+// notebook collects a report's notes.
+type notebook []string
+
+func (n *notebook) addIf(applies bool, format string, arguments ...any) {
+	if applies {
+		*n = append(*n, fmt.Sprintf(format, arguments...))
+	}
+}
+
+func (r *request) notes(ctx context.Context, db *query.DB, result *Result) ([]string, error) {
+	statement, err := r.render("coverage.sql")
+	if err != nil {
+		return nil, err
+	}
+	var c coverage
+	if err := db.Each(ctx, func(row *sql.Rows) error {
+		return row.Scan(&c.applications, &c.unsubmitted, &c.incomplete, &c.bySummary,
+			&c.containers, &c.unsized, &c.unexplained, &c.sampled, &c.timed, &c.opportunistic)
+	}, statement); err != nil {
+		return nil, err
+	}
+	if c.applications == 0 {
+		return r.whyEmpty(ctx, db)
+	}
+	var n notebook
+	n.addIf(c.containers == 0 && !slices.Contains([]string{"chargeback", "queues", "regressions"}, r.name),
+		"No containers are known for these applications. %s", HowToGetRMEvents)
+	n.addIf(c.unsized > 0 && !slices.Contains([]string{"nodes", "queues", "regressions"}, r.name),
+		"No size is known for %d of %d containers, which count at their master's size if that is known. %s", c.unsized, c.containers, HowToGetSizes)
+	n.addIf(c.unexplained > 0 && slices.Contains([]string{"failures", "nodes", "opportunistic"}, r.name),
+		"How %d of %d containers ended is unknown, so failures may be missing. %s", c.unexplained, c.containers, HowToGetNodeEvents)
+	r.addOwnNotes(&n, c, result)
+	return n, nil
+}
+
+func (r *request) addOwnNotes(n *notebook, c coverage, result *Result) {
+	empty := len(result.Rows.Cells) == 0
+	switch r.name {
+	case "waste":
+		n.addIf(c.containers > 0 && c.sampled == 0, "No container has readings of its memory use, so waste is unknown. %s", HowToGetUsage)
+		n.addIf(c.sampled > 0 && c.sampled*2 < c.containers,
+			"Only %d of %d containers have readings; use and waste cover the sampled time alone. %s", c.sampled, c.containers, HowToGetUsage)
+		n.addIf(c.sampled > 0 && r.GBHourPrice == 0, "For money, give --gb-hour-price.")
+	case "chargeback":
+		n.addIf(c.bySummary > 0, "Applications with containers or sizes missing, charged the RM's own total spread evenly over their life: %d.", c.bySummary)
+		n.addIf(c.incomplete > c.bySummary, "Applications that the logs show only in part, and that may be undercharged: %d.", c.incomplete-c.bySummary)
+		n.addIf(result.has("shared_gb_hours", func(c tabular.Cell) bool { return c.Kind != tabular.NullKind && c.Text != "0" }),
+			"An application with several tags is counted under each, so the rows add up to more than was held; shared_gb_hours is that part. "+
+				"To bill by one kind of tag, give --tag-prefix.")
+		n.addIf(result.has(r.Key(), isNull), "The row without a %s holds the applications that have none.", r.By)
+		n.addIf(!r.Priced(), "For money, give --gb-hour-price or --vcore-hour-price.")
+	case "failures":
+		n.addIf(empty && c.containers > 0, "No lost work is known.")
+	case "nodes":
+		n.addIf(empty && c.containers > 0, "No host stands out. That takes evidence from at least 3 different jobs; --all lists every host's record.")
+	case "queues":
+		n.addIf(c.unsubmitted > 0 || empty, "Applications whose submission or start is not in the logs are left out. %s", HowToGetRMEvents)
+	case "peaks":
+		n.addIf(result.has("capacity_gb", isNull), "Capacity is unknown where the logs lack a node's registration. "+
+			"Import the ResourceManager's log from its last start, when every node registers.")
+	case "startup":
+		n.addIf(c.timed*2 < c.containers, "When they began to run is known for %d of %d containers. %s", c.timed, c.containers, HowToGetNodeEvents)
+	case "opportunistic":
+		n.addIf(c.opportunistic == 0, "No container is known to be opportunistic. They need Hadoop 2.9 or later, with "+
+			"yarn.resourcemanager.opportunistic-container-allocation.enabled=true and yarn.nodemanager.opportunistic-containers-max-queue-length above 0.")
+	case "regressions":
+		n.addIf(empty, "No run stands out. A run is judged once its pipeline has 5 earlier good runs; --all lists every run.")
+		n.addIf(result.has("finding", func(c tabular.Cell) bool { return !isNull(c) }), "yarnscope explain APPLICATION_ID says where a run's extra time went.")
+	}
+}
+
+func isNull(cell tabular.Cell) bool { return cell.Kind == tabular.NullKind }
+
+func (r *Result) has(column string, matches func(tabular.Cell) bool) bool {
+	i := slices.Index(r.Rows.Names, column)
+	return i >= 0 && slices.ContainsFunc(r.Rows.Cells, func(row []tabular.Cell) bool { return matches(row[i]) })
+}
+
+// whyEmpty says why the filter chose no application. A name that the lake has
+// never seen is a RequestError.
+func (r *request) whyEmpty(ctx context.Context, db *query.DB) ([]string, error) {
+	var first, last sql.NullTime
+	if err := db.Each(ctx, func(row *sql.Rows) error { return row.Scan(&first, &last) },
+		`SELECT min(coalesce(submitted_at, last_event_at)), max(last_event_at) FROM stored_applications`); err != nil {
+		return nil, err
+	}
+	if !first.Valid {
+		return []string{"The lake holds no applications yet."}, nil
+	}
+	for _, f := range []struct{ what, column, value string }{
+		{"cluster", "cluster", r.Cluster}, {"user", "user_name", r.User}, {"queue", "queue", r.Queue}, {"pipeline", "pipeline_id", r.Pipeline},
+	} {
+		if f.value == "" {
+			continue
+		}
+		if err := checkKnown(ctx, db, f.what, f.column, f.value); err != nil {
+			return nil, err
+		}
+	}
+	return []string{fmt.Sprintf("No application matches. The lake reaches from %s to %s.",
+		stamp(first.Time), stamp(last.Time))}, nil
+}
+
+func checkKnown(ctx context.Context, db *query.DB, what, column, value string) error {
+	var names []string
+	err := db.Each(ctx, func(row *sql.Rows) error {
+		names = append(names, "")
+		return row.Scan(&names[len(names)-1])
+	}, fmt.Sprintf(`SELECT DISTINCT %[1]s FROM stored_applications WHERE %[1]s IS NOT NULL`, column))
+	if err != nil || slices.ContainsFunc(names, func(name string) bool {
+		return name == value || column == "queue" && strings.HasPrefix(name, value+".")
+	}) {
+		return err
+	}
+	if near := suggest.Near(value, names); len(near) > 0 {
+		return refuse("the lake has no %s %q; did you mean %s?", what, value, strings.Join(near, ", "))
+	}
+	return refuse("the lake has no %s %q", what, value)
+}

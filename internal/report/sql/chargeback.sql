@@ -1,0 +1,53 @@
+-- chargeback: what was held in the period, whether or not the work succeeded.
+WITH {{template "apps" .}}, spans AS (
+  SELECT cluster, application_id, billed_mb, billed_vcores,
+    epoch_ms(coalesce(held_until, counted_until, held_from)) - epoch_ms(held_from) AS whole_ms,
+    -- The part within the period, in milliseconds since the container was allocated.
+    least(greatest(epoch_ms({{template "since" .}}::TIMESTAMPTZ) - epoch_ms(held_from), 0), whole_ms) AS from_ms,
+    greatest(least(epoch_ms({{template "until" .}}::TIMESTAMPTZ) - epoch_ms(held_from), whole_ms), 0) AS to_ms
+  FROM containers JOIN apps USING (cluster, application_id, date)
+  WHERE held_from IS NOT NULL
+), counted AS (
+  -- The RM rounds each container down to whole MB-seconds. Rounding both ends
+  -- the same way makes adjoining periods add up to its figure exactly.
+  SELECT cluster, application_id, sum(billed_mb * whole_ms // 1000) AS whole_mb_seconds,
+    sum(billed_mb * to_ms // 1000 - billed_mb * from_ms // 1000) AS counted_mb_seconds,
+    sum(billed_vcores * to_ms // 1000 - billed_vcores * from_ms // 1000) AS counted_vcore_seconds
+  FROM spans GROUP BY ALL
+), charged AS (
+  -- Where the logs miss some containers or sizes, the RM's own total is spread over the application's life.
+  SELECT *, NOT complete AND rm_memory_mb_seconds IS NOT NULL AND coalesce(finished_at > submitted_at, false) AS by_summary,
+    epoch_ms(finished_at) - epoch_ms(submitted_at) AS life_ms,
+    least(greatest(epoch_ms({{template "since" .}}::TIMESTAMPTZ) - epoch_ms(submitted_at), 0), life_ms)::HUGEINT AS from_ms,
+    greatest(least(epoch_ms({{template "until" .}}::TIMESTAMPTZ) - epoch_ms(submitted_at), life_ms), 0)::HUGEINT AS to_ms,
+    CASE WHEN by_summary THEN rm_memory_mb_seconds * to_ms // life_ms - rm_memory_mb_seconds * from_ms // life_ms
+      ELSE counted_mb_seconds END AS mb_seconds,
+    CASE WHEN by_summary AND rm_vcore_seconds IS NOT NULL THEN rm_vcore_seconds * to_ms // life_ms - rm_vcore_seconds * from_ms // life_ms
+      ELSE counted_vcore_seconds END AS core_seconds,
+    state IN ('FAILED', 'KILLED', 'ABANDONED') OR final_status IN ('FAILED', 'KILLED') AS failed,
+    complete AND rm_memory_mb_seconds IS NOT NULL AS checkable
+    {{- if eq .By "tag"}},
+    list_distinct([t FOR t IN tags IF t <> '' AND
+      {{- if .TagPrefix}} starts_with(lower(t), lower({{quote .TagPrefix}})){{else}} NOT starts_with(lower(t), 'timeline_flow_'){{end}}]) AS own_tags{{end}}
+  FROM apps LEFT JOIN counted USING (cluster, application_id)
+), totals AS (
+  SELECT {{.Key}}, count(*) AS applications, sum(mb_seconds) / 1024 / 3600 AS gb_hours, sum(core_seconds) / 3600 AS vcore_hours,
+    sum(mb_seconds * coalesce(failed, false)::INT) / 1024 / 3600 AS failed_gb_hours,
+    {{- if eq .By "tag"}}
+    sum(mb_seconds * coalesce(len(own_tags) > 1, false)::INT) / 1024 / 3600 AS shared_gb_hours,{{end}}
+    sum(mb_seconds) AS memory_mb_seconds, sum(core_seconds) AS vcore_seconds,
+    sum(whole_mb_seconds - rm_memory_mb_seconds) FILTER (checkable) / nullif(sum(rm_memory_mb_seconds) FILTER (checkable), 0) AS rm_difference
+  FROM {{if eq .By "tag"}}(SELECT *, unnest(CASE WHEN len(own_tags) > 0 THEN own_tags ELSE [NULL] END) AS tag FROM charged){{else}}charged{{end}}
+  GROUP BY ALL
+)
+SELECT {{.Key}}, applications, round(gb_hours, 2) AS gb_hours, round(vcore_hours, 2) AS vcore_hours,
+  {{- if .Priced}}
+  round({{template "cost" .}}, 2) AS cost,{{end}}
+  round(100 * memory_mb_seconds / nullif((SELECT sum(mb_seconds) FROM charged), 0), 1) AS share_percent,
+  round(failed_gb_hours, 2) AS failed_gb_hours,
+  {{- if eq .By "tag"}}
+  round(shared_gb_hours, 2) AS shared_gb_hours, -- also counted under another tag{{end}}
+  memory_mb_seconds, vcore_seconds,
+  round(100 * rm_difference, 2) + 0 AS rm_difference_percent -- over whole applications that the RM summed up
+FROM totals
+ORDER BY memory_mb_seconds DESC NULLS LAST, {{.Key}}{{template "limit" .}}

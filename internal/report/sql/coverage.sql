@@ -1,0 +1,12 @@
+-- How much of what the reports need the chosen applications have.
+WITH {{template "apps" .}}
+SELECT * FROM (
+  SELECT count(*), count(*) FILTER (submitted_at IS NULL), count(*) FILTER (finished_at IS NOT NULL AND NOT complete),
+    count(*) FILTER (NOT complete AND rm_memory_mb_seconds IS NOT NULL AND finished_at > submitted_at)
+  FROM apps
+), (
+  SELECT count(*), count(*) FILTER (memory_mb IS NULL), count(*) FILTER (held_until IS NOT NULL AND outcome IS NULL),
+    count(*) FILTER (avg_used_mb IS NOT NULL AND (usage_samples > 1 OR outcome IS DISTINCT FROM 'memory_killed')),
+    count(started_at), count(*) FILTER (execution_type = 'OPPORTUNISTIC')
+  FROM stored_containers SEMI JOIN apps USING (cluster, application_id, date)
+);

@@ -1,0 +1,29 @@
+-- failures: work that was held and then thrown away. Each container counts
+-- once, under the first cause that fits it.
+WITH {{template "apps" .}}, {{template "held" .}}, judged AS (
+  SELECT h.*,
+    CASE
+      WHEN outcome = 'memory_killed' THEN 'memory_kill'
+      WHEN outcome = 'preempted' THEN 'preemption'
+      WHEN outcome = 'node_lost' THEN 'lost_node'
+      WHEN attempt < attempt_count THEN 'retry'
+      WHEN state = 'FAILED' OR final_status = 'FAILED' THEN 'failed_application'
+      WHEN outcome = 'failed' THEN 'retry'
+      WHEN state = 'KILLED' OR final_status = 'KILLED' THEN 'killed_application'
+      WHEN state = 'ABANDONED' THEN 'rm_restart'
+    END AS cause
+  FROM held h JOIN apps USING (cluster, application_id)
+), losses AS (
+  SELECT {{if ne .By "cause"}}{{.Key}}, {{end}}cause, count(*) AS containers, count(DISTINCT (cluster, application_id)) AS applications,
+    sum(gb_hours) AS lost_gb_hours, sum(billed_vcores * hours) AS vcore_hours,
+    arg_max(container_id, (coalesce(gb_hours, 0), container_id)) AS costliest_container
+  FROM judged WHERE cause IS NOT NULL
+  GROUP BY ALL
+)
+SELECT {{if ne .By "cause"}}{{.Key}}, {{end}}cause, containers, applications, round(lost_gb_hours, 2) AS lost_gb_hours,
+  round(100 * lost_gb_hours / nullif((SELECT sum(gb_hours) FROM held), 0), 2) AS percent_of_all_work,
+  {{- if .Priced}}
+  round({{template "cost" .}}, 2) AS cost,{{end}}
+  costliest_container
+FROM (SELECT *, lost_gb_hours AS gb_hours FROM losses)
+ORDER BY gb_hours DESC NULLS LAST, containers DESC, {{.Key}}, cause{{template "limit" .}}

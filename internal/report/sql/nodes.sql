@@ -1,0 +1,71 @@
+-- nodes: hosts whose containers fail more often, or run longer, than their
+-- siblings on other hosts. Siblings are workers of one attempt with the same
+-- priority, size and execution type. An application is one piece of evidence
+-- however many containers it has, so one broken job condemns no host.
+WITH {{template "apps" .}}, {{template "held" .}}, workers AS (
+  -- Memory kills and preemption are not the host's doing.
+  SELECT cluster, host, application_id, coalesce(pipeline_id, application_id) AS job,
+    hash(attempt, priority, memory_mb, vcores, execution_type) AS kind, outcome = 'failed' AS failed,
+    CASE WHEN failed IS NOT true THEN
+      ln(greatest(epoch_ms(held_until) - epoch_ms(held_from), 1) / 1000) END AS log_seconds
+  FROM held
+  WHERE NOT is_am AND host IS NOT NULL AND held_until IS NOT NULL AND coalesce(outcome IN ('succeeded', 'stopped', 'failed'), true)
+), here AS (
+  SELECT cluster, host, application_id, job, kind, count(*) AS containers, count(failed) AS known, count(*) FILTER (failed) AS failures,
+    count(log_seconds) AS timed, coalesce(sum(log_seconds), 0) AS log_sum
+  FROM workers GROUP BY ALL
+), compared AS (
+  SELECT *,
+    sum(known) OVER siblings - known AS known_elsewhere,
+    -- Few siblings say little, so one container's worth of the cluster's rate is mixed in.
+    (sum(failures) OVER siblings - failures + (SELECT (sum(failures) + 1) / (sum(known) + 2) FROM here)) / (known_elsewhere + 1) AS failure_chance,
+    sum(timed) OVER siblings - timed AS timed_elsewhere,
+    (sum(log_sum) OVER siblings - log_sum) / nullif(timed_elsewhere, 0) AS log_elsewhere,
+    -- Tiny tasks are all start-up, and a host that ran most of a stage has nothing to be set against.
+    CASE WHEN timed > 0 AND timed_elsewhere >= greatest(3, timed) AND log_elsewhere >= ln(10)
+      THEN log_sum / timed - log_elsewhere END AS log_ratio
+  FROM here
+  WINDOW siblings AS (PARTITION BY cluster, application_id, kind)
+), trials AS (
+  SELECT cluster, host, application_id, job, sum(containers) AS containers, sum(known) AS known, sum(failures) AS failures,
+    sum(known * failure_chance) AS expected_failures,
+    sum(failures) FILTER (known_elsewhere > 0) > 0 AS failed,
+    1 - product(pow(1 - failure_chance, known)) FILTER (known_elsewhere > 0) AS chance,
+    exp(avg(log_ratio)) AS ratio
+  FROM compared GROUP BY ALL
+), hosts AS (
+  SELECT cluster, host, count(*) AS applications, sum(containers) AS containers,
+    CASE WHEN sum(known) > 0 THEN sum(failures) END AS failures, CASE WHEN sum(known) > 0 THEN sum(expected_failures) END AS expected_failures,
+    count(*) FILTER (failed) AS failed_apps, sum(chance) AS expected_apps, count(DISTINCT job) FILTER (failed) AS failed_jobs,
+    count(ratio) AS timed_apps, median(ratio) AS ratio, count(*) FILTER (ratio <= 1 / 1.25) AS faster,
+    count(*) FILTER (ratio >= 1.25) AS slower, count(DISTINCT job) FILTER (ratio >= 1.25) AS slower_jobs
+  FROM trials GROUP BY ALL
+), losses AS (
+  SELECT cluster, host, count(DISTINCT date_trunc('minute', occurred_at)) AS times_lost
+  FROM node_events
+  WHERE event IN ('LOST', 'UNHEALTHY') AND cluster IN (SELECT cluster FROM apps)
+    {{- if not .Since.IsZero}} AND occurred_at >= {{time .Since}}{{end}}
+    {{- if not .Until.IsZero}} AND occurred_at < {{time .Until}}{{end}}
+  GROUP BY ALL
+), weighed AS (
+  -- A surprise of s means that chance gives such a record with a probability under exp(-s), by Chernoff's bound.
+  SELECT *, ln(100 * count(*) OVER ()) AS bar, -- so that chance names any host at all in under 1 report of 100
+    CASE WHEN failed_apps > expected_apps THEN failed_apps * ln(failed_apps / expected_apps) - failed_apps + expected_apps ELSE 0 END AS failure_surprise,
+    -- A sound host is the slower one half of the time, or as often as the other hosts are.
+    greatest(0.5, (sum(slower) OVER () - slower + 1) / (sum(slower + faster) OVER () - slower - faster + 2)) AS even,
+    CASE WHEN slower > even * (slower + faster) THEN slower * ln(slower / (even * (slower + faster)))
+      + faster * ln(greatest(faster, 1) / ((1 - even) * (slower + faster))) ELSE 0 END AS slowness_surprise
+  FROM hosts FULL JOIN losses USING (cluster, host)
+), findings AS (
+  SELECT *, nullif(concat_ws(', ',
+    CASE WHEN failure_surprise >= bar AND failed_jobs >= 3 AND failed_apps >= 2 * expected_apps THEN 'failing' END,
+    CASE WHEN slowness_surprise >= bar AND slower_jobs >= 3 AND slower >= timed_apps / 4 THEN 'slow' END,
+    CASE WHEN times_lost >= 3 THEN 'often lost' END), '') AS finding
+  FROM weighed
+)
+SELECT host, finding, applications, containers, failures, round(expected_failures, 1) AS expected_failures,
+  timed_apps AS timed_applications, CASE WHEN timed_apps > 0 THEN slower END AS slower_in, round(ratio, 2) AS median_time_ratio,
+  coalesce(times_lost, 0) AS times_lost, round((failure_surprise + slowness_surprise) / ln(10), 1) AS evidence, cluster
+FROM findings{{if not .All}}
+WHERE finding IS NOT NULL{{end}}
+ORDER BY finding IS NULL, failure_surprise + slowness_surprise DESC, host, cluster{{template "limit" .}}

@@ -1,0 +1,18 @@
+-- opportunistic: useful against lost work for each execution type. Masters are
+-- left out, since they are always guaranteed.
+WITH {{template "apps" .}}, {{template "held" .}}, judged AS (
+  SELECT *, CASE WHEN outcome IN ('succeeded', 'stopped') THEN 1 WHEN outcome IS NOT NULL THEN 0 END AS useful
+  FROM held WHERE NOT is_am
+)
+SELECT execution_type, {{.Key}}, count(*) AS containers,
+  {{- if ne .By "locality"}}
+  round(100 * avg((locality = 'NODE_LOCAL')::INT), 1) AS node_local_percent,{{end}}
+  round(sum(gb_hours), 2) AS held_gb_hours,
+  round(sum(gb_hours * useful), 2) AS useful_gb_hours,
+  round(sum(gb_hours * (1 - useful)), 2) AS lost_gb_hours,
+  round(100 * sum(gb_hours * (1 - useful)) / nullif(sum(gb_hours) FILTER (useful IS NOT NULL), 0), 1) AS lost_percent,
+  sum((outcome = 'preempted')::INT) AS preempted,
+  count(*) FILTER (outcome IS NULL) AS unknown_outcome,
+  round(median(epoch_ms(started_at) - epoch_ms(created_at)) / 1000, 2) AS p50_wait_on_node_seconds
+FROM judged GROUP BY ALL
+ORDER BY execution_type DESC NULLS LAST, held_gb_hours DESC NULLS LAST, {{.Key}}{{template "limit" .}}

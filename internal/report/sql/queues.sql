@@ -1,0 +1,38 @@
+-- queues: how long applications waited to start, and who held the queue meanwhile.
+WITH {{template "apps" .}}, {{template "waits" .}}, edges AS (
+  SELECT cluster, queue, epoch_ms(CASE sign WHEN 1 THEN submitted_at ELSE waited_until END) AS at_ms, sum(sign) AS change
+  FROM waits, (VALUES (1), (-1)) signs(sign)
+  WHERE seconds >= 60 GROUP BY ALL
+), crowded AS (
+  SELECT *, (sum(change) OVER in_order > 0)::INT AS someone_waits, coalesce(lead(at_ms) OVER in_order - at_ms, 0) AS length_ms
+  FROM edges WINDOW in_order AS (PARTITION BY cluster, queue ORDER BY at_ms)
+), clock AS (
+  -- A clock for each queue that runs only while an application is in a wait of a minute or more.
+  SELECT cluster, queue, at_ms, someone_waits,
+    sum(someone_waits * length_ms) OVER (PARTITION BY cluster, queue ORDER BY at_ms) - someone_waits * length_ms AS reading_ms
+  FROM crowded
+), holders AS (
+  -- Reading it at both ends of a holding gives the time for which others waited behind that holding.
+  SELECT h.cluster, h.queue, user_name, sum(sign * memory_mb * (reading_ms + someone_waits * (h.at_ms - c.at_ms))) AS held
+  FROM (
+    SELECT *, epoch_ms(CASE sign WHEN 1 THEN ends_at ELSE starts_at END) AS at_ms
+    FROM holdings SEMI JOIN edges USING (cluster, queue), (VALUES (1), (-1)) signs(sign) WHERE ends_at IS NOT NULL
+  ) h ASOF JOIN clock c ON h.cluster = c.cluster AND h.queue = c.queue AND h.at_ms >= c.at_ms
+  GROUP BY ALL HAVING held > 0
+), top_holders AS (
+  SELECT cluster, queue, arg_max(user_name, (held, user_name)) AS held_by, round(100 * max(held) / sum(held)) AS held_percent
+  FROM holders GROUP BY ALL
+), totals AS (
+  SELECT cluster, queue, count(*) AS n, quantile_cont(seconds, [0.5, 0.9, 0.99]) AS percentiles, max(seconds) AS longest,
+    sum(seconds) AS total, count(*) FILTER (seconds >= 300) AS long_waits,
+    count(*) FILTER (still_waiting) AS waiting_now, count(*) FILTER (still_waiting AND seconds >= 300) AS stuck,
+    arg_max(application_id, (seconds, application_id)) AS longest_waiter,
+    -- Starved: with 97.5% confidence (Wilson's bound), over 1 application in 20 waits 5 minutes or more.
+    long_waits >= 3 AND (long_waits + 1.92 - 1.96 * sqrt(long_waits * (n - long_waits) / n + 0.96)) / (n + 3.84) > 0.05 AS starved
+  FROM waits GROUP BY cluster, queue
+)
+SELECT queue, nullif(concat_ws(', ', CASE WHEN starved THEN 'starved' END, CASE WHEN stuck > 0 THEN 'stuck' END), '') AS finding,
+  n AS applications, round(percentiles[1], 1) AS p50_seconds, round(percentiles[2], 1) AS p90_seconds, round(percentiles[3], 1) AS p99_seconds,
+  round(longest, 1) AS max_seconds, long_waits, waiting_now, held_by, held_percent, longest_waiter, cluster
+FROM totals LEFT JOIN top_holders USING (cluster, queue)
+ORDER BY starved DESC, stuck > 0 DESC, total DESC, queue, cluster{{template "limit" .}}
