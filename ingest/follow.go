@@ -24,6 +24,8 @@ type FollowOptions struct {
 	Host, NodeHost string
 	Zone           *time.Location // of stamps that name none; nil means this machine's
 	Log            *slog.Logger   // nil means the default logger
+	// Container is the one to which all stacks belong; zero to take it from each path.
+	Container schemas.ContainerID
 }
 
 // Follower reads files as they grow, across rotations and restarts. It may give
@@ -38,7 +40,7 @@ type Checkpoint struct{ inner follow.Checkpoint }
 func Follow(options FollowOptions) (*Follower, error) {
 	inner, err := follow.Open(follow.Options{
 		Paths: options.Paths, StateDir: options.StateDir, Destination: options.Destination,
-		Host: options.Host, NodeHost: options.NodeHost,
+		Host: options.Host, NodeHost: options.NodeHost, Container: options.Container,
 		Zone: cmp.Or(options.Zone, time.Local), Log: cmp.Or(options.Log, slog.Default()),
 		Detect: formats.Detect, Now: time.Now,
 	})

@@ -22,6 +22,8 @@ type ImportOptions struct {
 	Zone         *time.Location // of the logs' stamps; nil to infer it
 	FallbackZone *time.Location // where there is nothing to infer from; nil for UTC
 	Stdin        io.Reader      // what the path "-" reads
+	// Container is the one to which all stacks belong; zero to take it from each path.
+	Container schemas.ContainerID
 }
 
 // ZoneChoice is the time zone of the logs in one folder.
@@ -61,7 +63,7 @@ func Scan(ctx context.Context, paths []string, options ImportOptions) (*Import, 
 	if err != nil {
 		return nil, errors.Join(err, set.Close())
 	}
-	i := &Import{set: set, origin: parse.Origin{Host: options.Host, NodeHost: options.NodeHost}}
+	i := &Import{set: set, origin: parse.Origin{Host: options.Host, NodeHost: options.NodeHost, Container: options.Container}}
 	for _, folder := range folders {
 		i.zones = append(i.zones, ZoneChoice{Folder: folder.Path, Zone: folder.Zone, Inferred: folder.Inferred})
 	}
@@ -89,7 +91,7 @@ func (i *Import) Check() error {
 		found = "no known format in " + found
 	}
 	return errors.Join(append(slices.Clone(i.set.Failed),
-		fmt.Errorf("no input recognised: %s; give ResourceManager or NodeManager logs, or timeline entities", found))...)
+		fmt.Errorf("no input recognised: %s; give ResourceManager or NodeManager logs, timeline entities, perf script text or folded stacks", found))...)
 }
 
 // Close removes the copy of standard input, if Read has not.

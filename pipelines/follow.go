@@ -114,6 +114,7 @@ func newAgent(settings config.Config, state, destination string, client *kafka.C
 	follower, err := ingest.Follow(ingest.FollowOptions{
 		Paths: settings.Follow, StateDir: state, Destination: destination + " as cluster " + strconv.Quote(settings.Cluster),
 		Host: hostName(settings), NodeHost: settings.Host, Zone: settings.Timezone.Location, Log: mon.Log,
+		Container: settings.Profiling.ContainerID(),
 	})
 	if err != nil {
 		return nil, err

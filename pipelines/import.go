@@ -29,7 +29,7 @@ type Imported struct {
 // the settings name brokers, else into the lake.
 func Import(ctx context.Context, settings config.Config, paths []string, stdin io.Reader, mon *monitor.Monitor, progress Progress) (Imported, error) {
 	input, err := ingest.Scan(ctx, paths, ingest.ImportOptions{
-		Host: hostName(settings), NodeHost: settings.Host, Stdin: stdin,
+		Host: hostName(settings), NodeHost: settings.Host, Stdin: stdin, Container: settings.Profiling.ContainerID(),
 		Zone: settings.Timezone.Location, FallbackZone: cmp.Or(recordedZone(settings.Data, settings.Cluster), time.Local),
 	})
 	if err != nil {

@@ -34,7 +34,7 @@ Logs name no time zone. It is inferred from application summaries unless
   ssh rm1 cat /var/log/hadoop-yarn/rm-audit.log | yarnscope import - --brokers kafka1:9092`,
 		Args: needs("a file, a folder or - to import", cobra.MinimumNArgs(1)),
 	}
-	s := cli.Bind(command, cli.WriterFlags, cli.ReaderFlags, cli.KafkaFlags, []string{"replication-factor"})
+	s := cli.Bind(command, cli.WriterFlags, cli.ReaderFlags, cli.KafkaFlags, []string{"replication-factor", "container"})
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		if s.Given("data") {
 			if s.Given("brokers") {

@@ -22,12 +22,13 @@ import (
 // so that jitter does not skip a turn.
 const tick = 900 * time.Millisecond
 
-// Options says what to follow. Every field but NodeHost is required.
+// Options says what to follow. Every field but NodeHost and Container is required.
 type Options struct {
 	Paths          []string
 	StateDir       string
 	Destination    string
 	Host, NodeHost string
+	Container      schemas.ContainerID
 	Zone           *time.Location
 	Log            *slog.Logger
 	Detect         func(head []byte, path string) (parse.Format, bool)
@@ -162,7 +163,7 @@ func (f *Follower) schedule(s *source) {
 }
 
 func (f *Follower) newParser(format parse.Format, path string, context parse.Context) parse.Parser {
-	origin := parse.Origin{Host: f.options.Host, NodeHost: f.options.NodeHost, Path: path, Zone: f.options.Zone}
+	origin := parse.Origin{Host: f.options.Host, NodeHost: f.options.NodeHost, Path: path, Zone: f.options.Zone, Container: f.options.Container}
 	return format.New(origin, context)
 }
 

@@ -21,8 +21,8 @@ type Folder struct {
 	observations []zones.Observation
 }
 
-// SetZones gives every log a zone: given, or if that is nil what summaries
-// show, or else fallback. It returns the folders that hold logs, by path.
+// SetZones gives every file a zone: given, or if that is nil what summaries
+// show for a log, or else fallback. It returns the folders that hold logs, by path.
 func (s *Set) SetZones(ctx context.Context, given, fallback *time.Location) ([]*Folder, error) {
 	folders := s.folders()
 	if given == nil {
@@ -30,6 +30,9 @@ func (s *Set) SetZones(ctx context.Context, given, fallback *time.Location) ([]*
 			return nil, err
 		}
 		given = fallback
+	}
+	for _, file := range s.Files {
+		file.Zone = given
 	}
 	for _, folder := range folders {
 		if folder.Inferred = folder.Zone != nil; !folder.Inferred {

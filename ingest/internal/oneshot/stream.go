@@ -93,7 +93,7 @@ func placeInTree(file *File) (application, source string) {
 }
 
 func (f *File) start() schemas.Millis {
-	if f.Zone == nil || f.firstAt == 0 {
+	if !f.isLog() || f.Zone == nil || f.firstAt == 0 {
 		return f.firstAt
 	}
 	_, offset := f.firstAt.Time().In(f.Zone).Zone()

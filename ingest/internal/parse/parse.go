@@ -18,6 +18,8 @@ type Origin struct {
 	NodeHost string         // the NodeManager that the user says wrote them, or empty
 	Path     string         // for rejects, and for what a file's name reveals
 	Zone     *time.Location // of stamps that name none
+	// Container is the one whose stacks the user says these are, or zero.
+	Container schemas.ContainerID
 }
 
 // Ending says what follows the bytes handed to a Parser.
@@ -45,6 +47,20 @@ type Context struct {
 	UnhealthyNode string `json:"unhealthy_node,omitempty"`
 	// Skipping is set within a record longer than MaxRecord.
 	Skipping bool `json:"skipping,omitempty"`
+
+	Stacks StackContext `json:"stacks,omitzero"`
+}
+
+// StackContext is the part of a Context that only parsers of stacks use. Times
+// are in nanoseconds.
+type StackContext struct {
+	Digest      uint64 `json:"digest,omitempty"`       // of earlier records that have no time of their own
+	Host        string `json:"host,omitempty"`         // as a comment names it
+	RecordedAt  int64  `json:"recorded_at,omitempty"`  // as a comment gives it
+	LastClock   int64  `json:"last_clock,omitempty"`   // of the recording's last sample, as a comment gives it
+	ClockOffset int64  `json:"clock_offset,omitempty"` // wall time less the recording's clock
+	MidLine     bool   `json:"mid_line,omitempty"`     // Skipping, and within a line
+	Waits       string `json:"waits,omitempty"`        // threads that are off the CPU
 }
 
 // Counts tallies consumed records.

@@ -1,6 +1,14 @@
 package perf
 
-import "yarnscope/schemas"
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"yarnscope/schemas"
+)
 
 // Wait is one interval that a thread spent off the CPU.
 type Wait struct {
@@ -27,8 +35,7 @@ type stoppedThread struct {
 
 // Sample notes where a thread is about to stop. Other events are ignored.
 func (o *OffCPU) Sample(s *Sample) {
-	if len(s.Event) == 0 || string(s.Event) == "cs" || hasPrefix(s.Event, "cs:") ||
-		hasPrefix(s.Event, "context-switches") || hasPrefix(s.Event, "sched:sched_switch") {
+	if len(s.Event) == 0 || s.IsSwitch() {
 		thread := o.thread(s.TID)
 		thread.frames, thread.kind = append(thread.frames[:0], s.Frames...), ""
 	}
@@ -60,6 +67,39 @@ func (o *OffCPU) Reset() { clear(o.threads) }
 
 // Forget frees what is kept for a thread that has exited.
 func (o *OffCPU) Forget(tid int64) { delete(o.threads, tid) }
+
+// MaxWaits is the most threads that Save keeps.
+const MaxWaits = 4096
+
+// Save returns, as ASCII, the waits that have begun. Nothing marks a thread's
+// exit, so beyond MaxWaits the oldest are left out.
+func (o *OffCPU) Save() string {
+	maps.DeleteFunc(o.threads, func(_ int64, t *stoppedThread) bool { return t.kind == "" && len(t.frames) == 0 })
+	newestFirst := slices.SortedFunc(maps.Keys(o.threads), func(a, b int64) int {
+		return cmp.Or(cmp.Compare(o.threads[b].since, o.threads[a].since), cmp.Compare(a, b))
+	})
+	var saved strings.Builder
+	for i, tid := range newestFirst {
+		if thread := o.threads[tid]; i < MaxWaits {
+			fmt.Fprintf(&saved, "%d %d %q %+q\n", tid, thread.since, thread.kind, thread.frames)
+		} else {
+			o.Forget(tid)
+		}
+	}
+	return saved.String()
+}
+
+// Restore returns to the moment of a Save.
+func (o *OffCPU) Restore(saved string) {
+	o.Reset()
+	for line := range strings.Lines(saved) {
+		var tid int64
+		var thread stoppedThread
+		if _, err := fmt.Sscanf(line, "%d %d %q %q", &tid, &thread.since, &thread.kind, &thread.frames); err == nil {
+			*o.thread(tid) = thread
+		}
+	}
+}
 
 func (o *OffCPU) thread(tid int64) *stoppedThread {
 	thread := o.threads[tid]

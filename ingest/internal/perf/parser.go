@@ -66,15 +66,21 @@ func NewParser(options Options, handler Handler) *Parser {
 // something whenever data is longer than MaxRecord.
 func (p *Parser) Parse(data []byte, final bool) (consumed int) {
 	for consumed < len(data) {
-		size, lines := p.record(data[consumed:], final)
+		size := p.Next(data[consumed:], final)
 		if size == 0 {
 			break
 		}
 		consumed += size
-		p.bytes += int64(size)
-		p.lines += lines
 	}
 	return consumed
+}
+
+// Next is Parse for the first record alone: a sample, or any other line.
+func (p *Parser) Next(data []byte, final bool) (consumed int) {
+	size, lines := p.record(data, final)
+	p.bytes += int64(size)
+	p.lines += lines
+	return size
 }
 
 // MoveTo says how many bytes and lines precede the next data, for a parser that
@@ -104,6 +110,9 @@ func (p *Parser) record(data []byte, final bool) (size int, lines int64) {
 		p.readSideBand(&h)
 	case commentLine:
 		p.readComment(line)
+		if p.handler.Comment != nil {
+			p.handler.Comment(line)
+		}
 	case otherLine:
 		p.report(p.malformed(0, 0, "neither a sample's header nor a frame that follows one", line))
 	case emptyLine:

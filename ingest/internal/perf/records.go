@@ -20,6 +20,12 @@ type Sample struct {
 // Weight is the period, or 1 for a sample without one.
 func (s *Sample) Weight() int64 { return max(s.Period, 1) }
 
+// IsSwitch reports whether the sample was taken because its thread left the CPU.
+func (s *Sample) IsSwitch() bool {
+	return string(s.Event) == "cs" || hasPrefix(s.Event, "cs:") ||
+		hasPrefix(s.Event, "context-switches") || hasPrefix(s.Event, "sched:sched_switch")
+}
+
 // Direction is what a context switch did to a thread.
 type Direction int
 
@@ -49,5 +55,6 @@ type Handler struct {
 	Sample    func(*Sample)
 	Switch    func(*Switch)
 	Lost      func(records int64) // perf's buffer overflowed; needs --show-lost-events
+	Comment   func(line []byte)
 	Malformed func(Malformed)
 }

@@ -3,6 +3,7 @@ package parsetest
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -60,7 +61,19 @@ func AnyCutting(t testing.TB, format parse.Format, origin parse.Origin, data []b
 }
 
 func eventSet(b *schemas.Batch) []string {
-	return slices.Concat(printed(b.Facts), printed(b.Usage), printed(b.NodeEvents), printed(b.Rejects))
+	return slices.Concat(printed(b.Facts), printed(b.Usage), printed(b.NodeEvents), printed(b.Rejects), printed(fullest(b.Stacks)))
+}
+
+// fullest merges stacks as the lake does: of those with one key, the largest counts win.
+func fullest(stacks []schemas.Stack) []schemas.Stack {
+	merged := map[schemas.Stack]schemas.Stack{}
+	for _, stack := range stacks {
+		key := stack
+		key.Samples, key.Weight = 0, 0
+		stack.Samples, stack.Weight = max(stack.Samples, merged[key].Samples), max(stack.Weight, merged[key].Weight)
+		merged[key] = stack
+	}
+	return slices.Collect(maps.Values(merged))
 }
 
 func printed[E any](events []E) (lines []string) {
