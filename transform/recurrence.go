@@ -79,7 +79,7 @@ var (
 	// A UUID; or a number of four digits or more with the groups that continue
 	// it as a date and time, and any day and month before it.
 	varyingPart = regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}` +
-		`|(?:\b\d\d?[-./]\d\d?[-./])?\d{4,}(?:[-_.:/T+]\d+| \d\d:\d\d)*Z?`)
+		`|(?:\d\d[-./]\d\d[-./]|\b\d\d?[./]\d\d?[./])?\d{4,}(?:[-_.:/T+]\d+| \d\d:\d\d)*Z?`)
 	finalCounter  = regexp.MustCompile(`^(.*?[^-_.:/#@ ])[-_.:/#@ ]+(\d+(?:[-./]\d\d?[-./]\d\d?|[.:]\d+)?)$`)
 	emptyBrackets = strings.NewReplacer("()", "", "[]", "")
 )

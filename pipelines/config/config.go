@@ -44,18 +44,19 @@ type Config struct {
 
 // Kafka says how to reach the topic.
 type Kafka struct {
-	Brokers           []string `yaml:"brokers"`
-	Topic             string   `yaml:"topic"`
-	Group             string   `yaml:"group"`              // empty: named after the lake
-	ReplicationFactor int      `yaml:"replication_factor"` // of a topic that must be created; 0: up to 3
-	TLS               TLS      `yaml:"tls"`
-	SASL              SASL     `yaml:"sasl"`
+	Brokers           []string      `yaml:"brokers"`
+	Topic             string        `yaml:"topic"`
+	Group             string        `yaml:"group"`              // empty: named after the lake
+	SessionTimeout    time.Duration `yaml:"session_timeout"`    // after which a silent transformer loses its shards
+	ReplicationFactor int           `yaml:"replication_factor"` // of a topic that must be created; 0: up to 3
+	TLS               TLS           `yaml:"tls"`
+	SASL              SASL          `yaml:"sasl"`
 }
 
 // Default returns the settings that apply when none is given.
 func Default() Config {
 	return Config{
-		Data: "./yarnscope-data", Cluster: "default", Kafka: Kafka{Topic: "yarnscope-events"},
+		Data: "./yarnscope-data", Cluster: "default", Kafka: Kafka{Topic: "yarnscope-events", SessionTimeout: 8 * time.Second},
 		Linger: 5 * time.Second, CommitInterval: 10 * time.Second, MemoryBudget: 512 << 20, LogFormat: "text",
 		Polling: defaultPolling(), Profiling: defaultProfiling(), Reports: defaultReports(), Estimator: defaultEstimator(), Web: defaultWeb(),
 	}
@@ -82,6 +83,7 @@ func (c *Config) Validate() error {
 	require(c.MemoryBudget >= 1<<20, "--memory-budget must be 1MiB or more")
 	require(c.Shards >= 0 && c.Shards <= MaxShards, fmt.Sprintf("--shards must be from 1 to %d", MaxShards))
 	require(topicName.MatchString(c.Kafka.Topic), "--topic must be 1 to 200 letters, digits, dots, dashes and underscores")
+	require(c.Kafka.SessionTimeout >= time.Second, "--session-timeout must be 1s or more")
 	require(c.Kafka.ReplicationFactor >= 0, "--replication-factor must be 1 or more")
 	require(c.LogFormat == "text" || c.LogFormat == "json", "--log-format must be text or json")
 	_, err := transform.NewRecurrences(c.Recurrences)

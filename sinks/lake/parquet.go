@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/compress/zstd"
@@ -25,12 +26,15 @@ type Writer[Row any] struct {
 	commit   *Commit
 	file     *os.File
 	checksum hash.Hash32
-	parquet  *parquet.GenericWriter[Row]
+	parquet  *parquet.Writer
+	shredder *shredder
 	rows     int64
 }
 
 // NewWriter returns a writer that creates its file at the first row.
-func NewWriter[Row any](commit *Commit) *Writer[Row] { return &Writer[Row]{commit: commit} }
+func NewWriter[Row any](commit *Commit) *Writer[Row] {
+	return &Writer[Row]{commit: commit}
+}
 
 // Write appends rows, and keeps no reference to them.
 func (w *Writer[Row]) Write(rows []Row) (err error) {
@@ -42,15 +46,21 @@ func (w *Writer[Row]) Write(rows []Row) (err error) {
 		if w.file, err = s.disk.create(s.scratchPath()); err != nil {
 			return s.explain(err)
 		}
-		w.checksum = crc32.New(castagnoli)
-		w.parquet = parquet.NewGenericWriter[Row](io.MultiWriter(diskWriter{s.disk, w.file}, w.checksum),
-			parquet.Compression(codec), parquet.MaxRowsPerRowGroup(rowsPerGroup),
+		w.checksum, w.shredder = crc32.New(castagnoli), newShredder(reflect.TypeFor[Row]())
+		w.parquet = parquet.NewWriter(io.MultiWriter(diskWriter{s.disk, w.file}, w.checksum),
+			parquet.SchemaOf(new(Row)), parquet.Compression(codec),
 			// Bounds of long texts would swell the footer and prune nothing.
 			parquet.SkipPageBounds("_facts"), parquet.SkipPageBounds("diagnostics"),
 			parquet.SkipPageBounds("stack"), parquet.SkipPageBounds("raw_text"))
 	}
-	w.rows += int64(len(rows))
-	_, err = w.parquet.Write(rows)
+	const rowsPerShred = 256 // whose values stay in the processor's cache
+	for len(rows) > 0 && err == nil {
+		count := min(len(rows), rowsPerShred, int(rowsPerGroup-w.rows%rowsPerGroup))
+		err = w.shredder.write(reflect.ValueOf(rows[:count]), w.parquet.ColumnWriters())
+		if rows, w.rows = rows[count:], w.rows+int64(count); err == nil && w.rows%rowsPerGroup == 0 {
+			err = w.parquet.Flush()
+		}
+	}
 	return s.explain(err)
 }
 

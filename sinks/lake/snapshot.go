@@ -100,6 +100,16 @@ func (s *Snapshot) Paths(tableName string) (paths []string, uniform bool) {
 	return paths, uniform && len(paths) > 0
 }
 
+// Rows returns how many rows a table's files hold.
+func (s *Snapshot) Rows(tableName string) (rows int64) {
+	for _, file := range s.files {
+		if file.Table == tableName {
+			rows += file.Rows
+		}
+	}
+	return rows
+}
+
 // Verify checks that every file is present with its size and, if content is
 // set, its checksum.
 func (s *Snapshot) Verify(content bool) (problems []error) {

@@ -23,6 +23,7 @@ func (s *Settings) defineFlags() {
 	f.StringSliceVar(&kafka.Brokers, "brokers", nil, "Kafka brokers, as `host:port,...`")
 	f.StringVar(&kafka.Topic, "topic", kafka.Topic, "Kafka `topic` of events")
 	f.StringVar(&kafka.Group, "group", "", "Kafka consumer `group` (default: named after the lake's id)")
+	f.DurationVar(&kafka.SessionTimeout, "session-timeout", kafka.SessionTimeout, "silence after which a transformer's shards go to the others")
 	f.IntVar(&kafka.ReplicationFactor, "replication-factor", 0, "replicas of a new topic (default 3, or as many as there are brokers)")
 	f.BoolVar(&kafka.TLS.Enabled, "tls", false, "connect to Kafka with TLS; any other --tls flag implies it")
 	f.StringVar(&kafka.TLS.CAFile, "tls-ca-file", "", "PEM `file` of authorities to trust (default: the system's)")

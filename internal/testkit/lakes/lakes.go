@@ -2,6 +2,8 @@
 package lakes
 
 import (
+	"errors"
+	"fmt"
 	"log/slog"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 	"yarnscope/internal/query"
 	"yarnscope/internal/simulate"
 	"yarnscope/internal/tabular"
+	"yarnscope/internal/testkit"
 	"yarnscope/pipelines"
 	"yarnscope/pipelines/config"
 	"yarnscope/schemas"
@@ -98,4 +101,40 @@ func Expect(t testing.TB, db *query.DB, sql string, want ...string) {
 // Comparable lists the tables that must not depend on how their input travelled.
 func Comparable() []string {
 	return slices.DeleteFunc(lake.Tables(), func(table string) bool { return table == schemas.Sources || table == schemas.Gaps })
+}
+
+// Count returns a table's committed rows, or 0 while there is no lake. It starts
+// no DuckDB, so it suits polling.
+func Count(t testing.TB, dir, table string) int64 {
+	t.Helper()
+	snapshot, err := lake.TakeSnapshot(dir)
+	if errors.Is(err, lake.ErrNoLake) {
+		return 0
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer snapshot.Close()
+	return snapshot.Rows(table)
+}
+
+// AwaitSame waits until a lake that daemons are writing has the rows of another.
+func AwaitSame(t testing.TB, got, want string) {
+	t.Helper()
+	var differences []string
+	defer func() {
+		if t.Failed() {
+			t.Log(strings.Join(differences, "\n"))
+		}
+	}()
+	testkit.Eventually(t, "the lake to have every row", func() bool {
+		for _, table := range Comparable() {
+			if have, need := Count(t, got, table), Count(t, want, table); have != need {
+				differences = []string{fmt.Sprintf("%s has %d rows, not %d", table, have, need)}
+				return false
+			}
+		}
+		differences = Differences(t, got, want)
+		return len(differences) == 0
+	})
 }

@@ -9,13 +9,6 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 )
 
-// A killed member's shards move after sessionTimeout and one heartbeat. Brokers
-// refuse a timeout under 6 s by default.
-const (
-	sessionTimeout    = 8 * time.Second
-	heartbeatInterval = time.Second
-)
-
 // Group shares the topic's partitions among its members. It only advises: a
 // frozen member goes on believing in its assignment.
 type Group struct {
@@ -26,9 +19,11 @@ type Group struct {
 
 // Join makes this process a member of the named group.
 func (c *Client) Join(name string) (*Group, error) {
+	// A killed member's partitions move after the session timeout and one heartbeat.
+	heartbeat := c.settings.SessionTimeout / 8
 	group, err := kafkago.NewConsumerGroup(kafkago.ConsumerGroupConfig{
 		ID: name, Brokers: c.settings.Brokers, Dialer: c.dialer, Topics: []string{c.Topic()},
-		SessionTimeout: sessionTimeout, HeartbeatInterval: heartbeatInterval, JoinGroupBackoff: heartbeatInterval / 2,
+		SessionTimeout: c.settings.SessionTimeout, HeartbeatInterval: heartbeat, JoinGroupBackoff: heartbeat / 2,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("join the consumer group %s: %w", name, err)
@@ -42,7 +37,7 @@ func (g *Group) Leave() {
 	go func() { left <- g.group.Close() }()
 	select {
 	case <-left:
-	case <-time.After(2 * heartbeatInterval): // a join under way cannot be interrupted
+	case <-time.After(2 * time.Second): // a join under way cannot be interrupted
 	}
 }
 

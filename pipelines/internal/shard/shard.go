@@ -50,7 +50,7 @@ type Shard struct {
 	store        *lake.Shard
 	options      Options
 	clusters     map[string]*cluster
-	nextOffset   *int64
+	progress     lake.Progress // of the next commit
 	pendingBytes int
 	stats        Stats
 }
@@ -68,7 +68,7 @@ func Open(l *lake.Lake, number int, options Options) (*Shard, error) {
 		return nil, err
 	}
 	options.FullFile = cmp.Or(options.FullFile, defaultFullFile)
-	s := &Shard{store: store, options: options, clusters: map[string]*cluster{}, nextOffset: store.Progress().NextOffset}
+	s := &Shard{store: store, options: options, clusters: map[string]*cluster{}, progress: store.Progress()}
 	err = s.change(time.Now(), func(c *change, cluster *cluster) error { return cluster.applications.loadLive(c) })
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
@@ -81,14 +81,14 @@ func (s *Shard) Close() error { return s.store.Close() }
 
 // NextOffset returns the first Kafka offset not yet applied, if any ever was.
 func (s *Shard) NextOffset() (offset int64, known bool) {
-	if s.nextOffset == nil {
+	if s.progress.NextOffset == nil {
 		return 0, false
 	}
-	return *s.nextOffset, true
+	return *s.progress.NextOffset, true
 }
 
 // Advance notes that everything before a Kafka offset has been applied.
-func (s *Shard) Advance(next int64) { s.nextOffset = &next }
+func (s *Shard) Advance(next int64) { s.progress.NextOffset = &next }
 
 // Apply merges valid events of this shard in memory. It does not keep the batch.
 func (s *Shard) Apply(batch *schemas.Batch) {
@@ -116,6 +116,7 @@ const (
 
 // Commit makes everything applied so far durable and visible.
 func (s *Shard) Commit(now time.Time, settling Settling) error {
+	s.advanceHorizon(now)
 	s.pendingBytes, s.stats.Applications, s.stats.Bytes = 0, 0, 0
 	return s.change(now, func(c *change, cluster *cluster) error {
 		// Readings are counted between these two steps: the first tells which
@@ -136,7 +137,7 @@ func (s *Shard) Commit(now time.Time, settling Settling) error {
 // Maintain removes expired rows and compacts small files, in commits of their
 // own. It must directly follow Commit.
 func (s *Shard) Maintain(now time.Time) error {
-	if s.options.Retention > 0 {
+	if s.advanceHorizon(now); s.progress.Horizon != 0 {
 		if err := s.change(now, expire); err != nil {
 			return err
 		}
@@ -153,6 +154,12 @@ func (s *Shard) Maintain(now time.Time) error {
 		}
 	}
 	return s.store.Tidy()
+}
+
+func (s *Shard) advanceHorizon(now time.Time) {
+	if s.options.Retention > 0 {
+		s.progress.Horizon = max(s.progress.Horizon, schemas.MillisOf(now.Add(-s.options.Retention)).Day())
+	}
 }
 
 func expire(c *change, cluster *cluster) error {
@@ -185,10 +192,7 @@ func (s *Shard) change(now time.Time, step func(*change, *cluster) error) error 
 		files[file.Cluster][file.Table] = append(files[file.Cluster][file.Table], file)
 	}
 	commit := s.store.Begin()
-	commit.Progress.NextOffset = s.nextOffset
-	if s.options.Retention > 0 {
-		commit.Progress.Horizon = max(commit.Progress.Horizon, schemas.MillisOf(now.Add(-s.options.Retention)).Day())
-	}
+	commit.Progress = s.progress
 	for _, name := range slices.Sorted(maps.Keys(s.clusters)) {
 		c := &change{
 			Commit: commit, Options: &s.options, store: s.store, stats: &s.stats, now: now,

@@ -1,0 +1,19 @@
+# yarnscope transform --config transformer.yaml
+# For one or more hosts that share the lake's file system. Every key is
+# explained in docs/configuration.md.
+data: /var/lib/yarnscope
+shards: 4
+memory_budget: 512MiB
+retention: 400d
+listen: :9465
+log_format: json
+
+brokers: [kafka1:9093, kafka2:9093, kafka3:9093]
+topic: yarnscope-events
+group: yarnscope-production
+tls:
+  ca_file: /etc/yarnscope/kafka-ca.pem
+sasl:
+  mechanism: SCRAM-SHA-512
+  username: yarnscope-transformer
+  password_file: /etc/yarnscope/kafka-password

@@ -1,0 +1,218 @@
+package shard_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"yarnscope/internal/testkit/lakes"
+	"yarnscope/pipelines/internal/shard"
+	"yarnscope/schemas"
+	"yarnscope/sinks/lake"
+)
+
+const day = 24 * time.Hour
+
+func TestAWeekLateNodeCompletesItsApplication(t *testing.T) {
+	dir := t.TempDir()
+	s := openShard(t, dir, roomy)
+	commit(t, s, noon, shard.SettleQuiet, started(1, 0), finished(1, time.Minute), reading(1, time.Second, 100))
+	if commit(t, s, noon.Add(time.Hour), shard.SettleQuiet); s.Stats().Applications != 0 {
+		t.Fatal("an application that ended an hour ago is still in memory")
+	}
+	exit := &schemas.Batch{Cluster: "test", Facts: []schemas.Fact{fact(container(1, 1), schemas.ContainerExitStatus, -104)}}
+	commit(t, s, noon.Add(7*day), shard.SettleQuiet, exit, reading(1, time.Second, 100), reading(1, 2*time.Second, 300))
+	lakes.Expect(t, lakes.Open(t, dir), "SELECT outcome, usage_samples, avg_used_mb, date FROM containers", "memory_killed|2|200|2026-03-01")
+}
+
+func TestRepeatsRewriteNothing(t *testing.T) {
+	dir := t.TempDir()
+	s := openShard(t, dir, roomy)
+	events := []*schemas.Batch{started(1, 0), finished(1, time.Minute), reading(1, time.Second, 100)}
+	commit(t, s, noon, shard.SettleAll, events...)
+	before := strings.Join(tableFiles(t, dir, "*"), "\n")
+	commit(t, s, noon, shard.SettleAll, events...)
+	if after := strings.Join(tableFiles(t, dir, "*"), "\n"); after != before || s.Stats().Repeated != 1 {
+		t.Errorf("%d repeats; files were\n%s\nand are\n%s", s.Stats().Repeated, before, after)
+	}
+}
+
+func TestStacksKeepTheLargestCountAndJoinTheirContainer(t *testing.T) {
+	dir := t.TempDir()
+	s := openShard(t, dir, roomy)
+	for _, samples := range []int64{3, 7, 5} {
+		stack := schemas.Stack{
+			Container: container(1, 1), Host: "n1", StartsAt: at(0), EndsAt: at(time.Minute), Kind: schemas.StackCPU,
+			Frames: "main;work", Samples: samples, Weight: samples * 1e9, WeightUnit: schemas.Nanoseconds,
+		}
+		homeless := stack
+		homeless.Container = schemas.ContainerID{}
+		commit(t, s, noon, samples == 3, started(1, 0), &schemas.Batch{Cluster: "test", Stacks: []schemas.Stack{stack, homeless}})
+	}
+	db := lakes.Open(t, dir)
+	lakes.Expect(t, db, "SELECT container_id IS NULL, samples FROM stacks ORDER BY 1", "false|7", "true|7")
+	lakes.Expect(t, db, "SELECT stack_samples, stack_cpu_seconds FROM containers", "7|7")
+}
+
+func TestClustersWithTheSameIDsStayApart(t *testing.T) {
+	dir := t.TempDir()
+	other := started(1, time.Minute)
+	other.Cluster = "other"
+	commit(t, openShard(t, dir, roomy), noon, shard.SettleQuiet, started(1, 0), other)
+	lakes.Expect(t, lakes.Open(t, dir), "SELECT cluster, minute(submitted_at) FROM applications ORDER BY 1", "other|1", "test|0")
+	if files := tableFiles(t, dir, schemas.Applications); len(files) != 2 {
+		t.Errorf("the clusters' live files collide: %v", files)
+	}
+}
+
+func TestReadingsThatAlternateAcrossMidnightMakeTwoFiles(t *testing.T) {
+	dir := t.TempDir()
+	s := openShard(t, dir, roomy)
+	for i := range time.Duration(10_000) {
+		s.Apply(reading(1, 12*time.Hour-time.Minute+i%2*2*time.Minute+i*time.Millisecond, 1))
+	}
+	commit(t, s, noon, shard.SettleQuiet)
+	lakes.Expect(t, lakes.Open(t, dir), "SELECT date, sampled_at::DATE, count(*) FROM container_usage GROUP BY ALL ORDER BY 1",
+		"2026-03-01|2026-03-01|5000", "2026-03-02|2026-03-02|5000")
+	if files := tableFiles(t, dir, schemas.ContainerUsage); len(files) != 2 {
+		t.Errorf("got %d files", len(files))
+	}
+}
+
+func TestReadingsOverAThousandDaysHoldOneFileOpen(t *testing.T) {
+	t.Parallel()
+	dir, options := t.TempDir(), oneShard
+	var open, most int
+	options.BeforeStep = func(step string) error {
+		switch {
+		case !strings.Contains(step, "/owner-"):
+		case strings.HasPrefix(step, "create"):
+			open++
+		case strings.HasPrefix(step, "sync"):
+			open--
+		}
+		most = max(most, open)
+		return nil
+	}
+	s, err := shard.Open(openLake(t, dir, options), 0, roomy)
+	check(t, err)
+	for i := range time.Duration(1000) {
+		s.Apply(reading(1, -i*day, 1))
+	}
+	commit(t, s, noon, shard.SettleQuiet)
+	if files := len(tableFiles(t, dir, schemas.ContainerUsage)); files != 1000 || most == 0 || most > 5 {
+		t.Errorf("%d files, at most %d open at once", files, most)
+	}
+}
+
+func TestFilesFollowDataNotCommits(t *testing.T) {
+	t.Parallel()
+	dir, options := t.TempDir(), roomy
+	options.FullFile = 4096
+	s := openShard(t, dir, options)
+	for i := range 100 {
+		after := time.Duration(i) * time.Second
+		commit(t, s, noon.Add(after), shard.SettleAll, started(i, after), finished(i, after+time.Second), reading(i, after, 1))
+		for _, table := range []string{schemas.Containers, schemas.ContainerUsage} {
+			if files := len(tableFiles(t, dir, table)); files > 29 {
+				t.Fatalf("%s has %d files after %d commits", table, files, i+1)
+			}
+		}
+	}
+	commit(t, s, noon.Add(2*time.Hour), shard.SettleQuiet)
+	stored, _ := filepath.Glob(filepath.Join(dir, "_store", "0", "*", "*"))
+	if files := tableFiles(t, dir, "*"); len(files) != 4 || len(stored) > 4+17 {
+		t.Errorf("a cold day has the files %v, and %d in the store", files, len(stored))
+	}
+	lakes.Expect(t, lakes.Open(t, dir), "SELECT count(*), sum(usage_samples), (SELECT count(*) FROM container_usage) FROM containers", "100|100|100")
+}
+
+func TestTheBudgetPushesRunningApplicationsOut(t *testing.T) {
+	dir, options := t.TempDir(), roomy
+	options.MemoryBudget = 40_000
+	s := openShard(t, dir, options)
+	for round := range time.Duration(3) {
+		for i := range 200 {
+			s.Apply(started(i, 0))
+			s.Apply(reading(i, round*time.Second, 1))
+		}
+		if !s.Full() {
+			t.Error("the shard does not ask for a commit")
+		}
+		if commit(t, s, noon, shard.SettleQuiet); s.Stats().Bytes > options.MemoryBudget/2 || s.Stats().Applications == 0 {
+			t.Errorf("after a commit it holds %+v", s.Stats())
+		}
+	}
+	lakes.Expect(t, lakes.Open(t, dir), "SELECT count(*), count(DISTINCT container_id), min(usage_samples), max(usage_samples) FROM containers", "200|200|3|3")
+}
+
+func TestRetentionRemovesWholeApplicationsForGood(t *testing.T) {
+	dir, options := t.TempDir(), roomy
+	options.Retention = 10 * day
+	s := openShard(t, dir, options)
+	commit(t, s, noon, shard.SettleAll, started(1, 0), reading(1, time.Second, 1), finished(1, time.Hour),
+		started(2, 0), finished(2, 25*day), started(3, 0))
+	commit(t, s, noon.Add(30*day), shard.SettleAll)
+	const kept = "SELECT right(application_id, 1) FROM applications JOIN containers USING (application_id) JOIN skylines USING (application_id) ORDER BY 1"
+	lakes.Expect(t, lakes.Open(t, dir), kept, "2", "3")
+
+	// The horizon outlives the setting, and a summary that recovery repeats brings nothing back.
+	s = openShard(t, dir, roomy)
+	repeated := finished(1, time.Hour)
+	repeated.Facts = append(repeated.Facts, fact(app(1), schemas.AppEndedAt, at(31*day)))
+	commit(t, s, noon.Add(31*day), shard.SettleQuiet, repeated, reading(1, time.Second, 1))
+	lakes.Expect(t, lakes.Open(t, dir), "SELECT count(*), (SELECT count(*) FROM container_usage) FROM applications", "2|0")
+	if s.Stats().Expired != 2 {
+		t.Errorf("%d events counted as expired", s.Stats().Expired)
+	}
+}
+
+func TestASnapshotOutlivesTheFilesItNames(t *testing.T) {
+	dir := t.TempDir()
+	s := openShard(t, dir, roomy)
+	commit(t, s, noon, shard.SettleQuiet, started(1, 0))
+	early := lakes.Open(t, dir)
+	for i := range 20 {
+		commit(t, s, noon, shard.SettleQuiet, started(2+i, 0))
+	}
+	lakes.Expect(t, early, "SELECT count(DISTINCT container_id) FROM containers", "1")
+}
+
+func TestDamageIsNamedAndNeverMerged(t *testing.T) {
+	flip := func(content []byte) []byte {
+		content[len(content)/3] ^= 0xff
+		return content
+	}
+	for name, damage := range map[string]struct {
+		pattern string
+		change  func([]byte) []byte
+	}{
+		"changed Parquet file": {"date=*/containers-*", flip},
+		"cut Parquet file":     {"date=*/containers-*", func(content []byte) []byte { return content[:100] }},
+		"changed record":       {"commits/*2.json", flip},
+		"empty record":         {"commits/*2.json", func([]byte) []byte { return nil }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir := t.TempDir()
+			commit(t, openShard(t, dir, roomy), noon, shard.SettleAll, started(1, 0))
+			paths, _ := filepath.Glob(filepath.Join(dir, "_store", "0", damage.pattern))
+			sound, err := os.ReadFile(paths[0])
+			check(t, err)
+			check(t, os.WriteFile(paths[0], damage.change([]byte(string(sound))), 0o666))
+
+			s, err := shard.Open(openLake(t, dir, oneShard), 0, roomy)
+			if err == nil {
+				err = committing(noon, shard.SettleAll, finished(1, time.Minute))(s)
+			}
+			if named, ok := errors.AsType[*lake.DamageError](err); !ok || named.Path != paths[0] {
+				t.Fatalf("got the error %v", err)
+			}
+			check(t, os.WriteFile(paths[0], sound, 0o666))
+			commit(t, openShard(t, dir, roomy), noon, shard.SettleAll, finished(1, time.Minute))
+			lakes.Expect(t, lakes.Open(t, dir), "SELECT memory_mb_seconds, complete FROM applications", "61440|true")
+		})
+	}
+}
