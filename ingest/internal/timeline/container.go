@@ -13,7 +13,38 @@ import (
 	"yarnscope/schemas"
 )
 
+// A verdict says what an entity's exit status and diagnostics are worth. An NM
+// publishes them whenever a kill is asked for, even of a container that has exited.
+type verdict int
+
+const (
+	actual      verdict = iota
+	requested           // by a kill, which the process may have forestalled
+	overwritten         // by a kill after the end, in an entity that a reader has merged
+)
+
+func (e *entity) weighVerdict() verdict {
+	var firstKill, lastKill, finish schemas.Millis
+	for _, event := range e.list("events") {
+		switch name, at := e.event(event); string(name) {
+		case "YARN_CONTAINER_KILLED":
+			firstKill, lastKill = min(cmp.Or(firstKill, at), at), max(lastKill, at)
+		case "YARN_CONTAINER_FINISHED":
+			finish = max(finish, at)
+		}
+	}
+	// A kill's status is always one of YARN's own, which are negative.
+	switch status, stated := integer(e.value.Get("info", "YARN_CONTAINER_EXIT_STATUS")); {
+	case lastKill <= finish || stated && status >= 0 && finish != 0:
+		return actual
+	case finish != 0 && firstKill > finish:
+		return overwritten
+	}
+	return requested
+}
+
 func (e *entity) container() {
+	e.verdict = e.weighVerdict()
 	e.eachInfo("YARN_CONTAINER_", e.containerInfo)
 	events := e.list("events")
 	for _, event := range events {
@@ -48,8 +79,10 @@ func (e *entity) containerEvent(name []byte, at schemas.Millis) {
 		attribute = schemas.ContainerResumedAt
 	case "YARN_CONTAINER_FINISHED":
 		attribute = schemas.ContainerFinishedAt
-	case "YARN_CONTAINER_KILLED": // asked for; the process may yet exit by itself
-		e.Word(e.id, schemas.ContainerFinishedAs, schemas.Inferred, "KILLED")
+	case "YARN_CONTAINER_KILLED":
+		if e.verdict != overwritten {
+			e.Word(e.id, schemas.ContainerFinishedAs, schemas.Inferred, "KILLED")
+		}
 		return
 	default:
 		return
@@ -76,16 +109,22 @@ func (e *entity) containerInfo(key []byte, value *fastjson.Value) {
 		}
 		e.Name(e.id, schemas.ContainerNodeHTTPAddress, schemas.Stated, text)
 	case "EXIT_STATUS":
-		if status, _ := integer(value); status != record.UnsetExitStatus {
+		switch status, _ := integer(value); {
+		case status == record.UnsetExitStatus:
+		case e.verdict == actual:
 			e.number(schemas.ContainerExitStatus, schemas.Final, value)
+		case e.verdict == requested:
+			e.number(schemas.ContainerExitStatus, schemas.Inferred, value)
 		}
 	case "DIAGNOSTICS_INFO":
 		// Without an exit status the text only explains a pause.
 		trust := schemas.Inferred
-		if e.value.Exists("info", "YARN_CONTAINER_EXIT_STATUS") {
+		if e.verdict == actual && e.value.Exists("info", "YARN_CONTAINER_EXIT_STATUS") {
 			trust = schemas.Stated
 		}
-		e.Text(e.id, schemas.ContainerDiagnostics, trust, text)
+		if e.verdict != overwritten {
+			e.Text(e.id, schemas.ContainerDiagnostics, trust, text)
+		}
 	}
 }
 

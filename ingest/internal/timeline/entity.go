@@ -14,9 +14,10 @@ import (
 // entity is one update to an application, an attempt or a container, or all its updates merged.
 type entity struct {
 	*parser
-	value  *fastjson.Value
-	id     schemas.ContainerID
-	latest schemas.Millis
+	value   *fastjson.Value
+	id      schemas.ContainerID
+	latest  schemas.Millis
+	verdict verdict // of a container
 }
 
 // entity reads one entity and returns its latest time, or 0.
@@ -72,18 +73,38 @@ func (e *entity) application() {
 			e.Time(e.id, schemas.AppEndedAt, schemas.Inferred, at)
 		}
 	}
-	for _, metric := range e.list("metrics") {
-		switch string(metric.GetStringBytes("id")) {
-		case "YARN_APPLICATION_MEMORY":
-			e.total(schemas.AppRMMemorySeconds, metric)
-		case "YARN_APPLICATION_CPU":
-			e.total(schemas.AppRMVCoreSeconds, metric)
-		}
+	e.totals()
+}
+
+// totals reads the RM's own. The MEMORY and CPU beside them are the NMs' sums of readings.
+func (e *entity) totals() {
+	memory, vcores := e.total("YARN_APPLICATION_MEMORY"), e.total("YARN_APPLICATION_CPU")
+	trust := record.TotalsTrust(e.value.GetStringBytes("info", "YARN_APPLICATION_DIAGNOSTICS_INFO"),
+		memory, e.total("YARN_APPLICATION_MEM_PREEMPT_METRIC"))
+	if memory != schemas.Absent {
+		e.Number(e.id, schemas.AppRMMemorySeconds, trust, memory)
+	}
+	if vcores != schemas.Absent {
+		e.Number(e.id, schemas.AppRMVCoreSeconds, trust, vcores)
 	}
 }
 
-func (e *entity) total(attribute schemas.Attribute, metric *fastjson.Value) {
-	metric.GetObject("values").Visit(func(_ []byte, value *fastjson.Value) { e.number(attribute, schemas.Stated, value) })
+// total returns a metric's greatest value, or Absent.
+func (e *entity) total(name string) int64 {
+	greatest := int64(schemas.Absent)
+	for _, metric := range e.list("metrics") {
+		if string(metric.GetStringBytes("id")) != name {
+			continue
+		}
+		metric.GetObject("values").Visit(func(_ []byte, value *fastjson.Value) {
+			if n, ok := integer(value); ok {
+				greatest = max(greatest, n)
+			} else {
+				e.Fail("expected whole numbers as the values of " + name)
+			}
+		})
+	}
+	return greatest
 }
 
 func (e *entity) applicationInfo(key []byte, value *fastjson.Value) {
@@ -102,7 +123,7 @@ func (e *entity) applicationInfo(key []byte, value *fastjson.Value) {
 	case "CALLER_CONTEXT":
 		e.Text(e.id, schemas.AppCallerContext, schemas.Stated, text)
 	case "DIAGNOSTICS_INFO":
-		e.Text(e.id, schemas.AppDiagnostics, schemas.Stated, text)
+		e.Text(e.id, schemas.AppDiagnostics, schemas.Stated, record.Diagnostics(text))
 	case "FINAL_STATUS":
 		e.Word(e.id, schemas.AppFinalStatus, schemas.Stated, record.FinalStatus(text))
 	case "SUBMITTED_TIME":

@@ -33,12 +33,12 @@ func New(origin parse.Origin, context parse.Context) parse.Parser {
 	return &parser{Writer: record.NewWriter(origin), context: context}
 }
 
-// ParseReply appends the events of one whole reply of the timeline reader.
-// The origin's Path is its URL.
-func ParseReply(body []byte, origin parse.Origin, into *schemas.Batch) parse.Counts {
-	p := New(origin, parse.Context{})
-	p.Parse(body, 0, parse.End, into)
-	return p.Counts()
+// ParseEntity appends the events of one entity from the timeline reader, which
+// whole series can make longer than parse.MaxRecord. The origin's Path is its URL.
+func ParseEntity(text []byte, origin parse.Origin, into *schemas.Batch) {
+	p := parser{Writer: record.NewWriter(origin), decoder: new(fastjson.Parser)}
+	p.Batch = into
+	p.Finish(text, 0, p.decode(text))
 }
 
 // Detect reports whether a file that begins with head holds entities.

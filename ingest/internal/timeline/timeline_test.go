@@ -119,12 +119,33 @@ func TestAnArrayStreams(t *testing.T) {
 	}
 }
 
-func TestParseReply(t *testing.T) {
+func TestParseEntity(t *testing.T) {
 	var got s.Batch
-	if counts := timeline.ParseReply([]byte(array), parse.Origin{}, &got); counts != (parse.Counts{Recognised: 5, Skipped: 2}) {
-		t.Errorf("counts: %+v", counts)
+	for _, entity := range entities {
+		timeline.ParseEntity([]byte(strings.Replace(entity, "{", "{"+strings.Repeat(" ", parse.MaxRecord), 1)), parse.Origin{}, &got)
 	}
 	expectEverything(t, &got)
+}
+
+func TestRacingWritersLeaveFragments(t *testing.T) {
+	check(t, strings.Join(entities, "\n}}\n"), 0)
+}
+
+func TestAKillAfterTheEndSaysNothing(t *testing.T) {
+	const kill, finish = `{"id":"YARN_CONTAINER_KILLED","timestamp":1700000005005}`, `{"id":"YARN_CONTAINER_FINISHED","timestamp":170000000500`
+	for events, want := range map[string]s.Trust{kill: s.Inferred, kill + "," + finish + "9}": s.Final, kill + "," + finish + "1}": 0} {
+		var batch s.Batch
+		timeline.ParseEntity([]byte(container+`"info":{"YARN_CONTAINER_EXIT_STATUS":-105},"events":[`+events+"]}"), parse.Origin{}, &batch)
+		var got s.Trust
+		for _, fact := range batch.Facts {
+			if fact.Attribute == s.ContainerExitStatus {
+				got = fact.Trust
+			}
+		}
+		if got != want {
+			t.Errorf("%s: the exit status has trust %d, want %d", events, got, want)
+		}
+	}
 }
 
 func BenchmarkParse(b *testing.B) {

@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	stamp = "2024-03-05 10:20:30,456"
-	now   = 1709634030456
-	dump  = "Container: [ContainerId: {c}, Version: 0, NodeId: n1:45454, NodeHttpAddress: n1:8042, " +
+	stamp  = "2024-03-05 10:20:30,456"
+	now    = 1709634030456
+	prompt = s.Final + 190 // the trust of a summary logged 1.5 s after the end
+	dump   = "Container: [ContainerId: {c}, Version: 0, NodeId: n1:45454, NodeHttpAddress: n1:8042, " +
 		"Resource: <memory:2048, vCores:2>, Priority: 7, Token: Token { kind: ContainerToken, service: n1:45454 }, ]"
 	usage = "1.5 GB of 1 GB physical memory used; 512 B of 2.1 GB virtual memory used"
 )
@@ -89,11 +90,11 @@ var shapes = []struct {
 		"24/03/05 03:00:00 ERROR spark.Main: quoted\n\nno|APPID={a}",
 		all(ended(s.StateFailed), ann, stated(s.AppDiagnostics, "oh\tUSER=x\n24/03/05 03:00:00 ERROR spark.Main: quoted\n\nno"))},
 	{`RMAppManager$ApplicationSummary: appId={a},name=a\,b\=c\\n,user=ann, queue=etl,state=FINISHED,appMasterHost=N/A,submitTime=1709634000001,startTime=1709634000002,` +
-		`finishTime=1709634029000,finalStatus=FAILED,memorySeconds=9007199254740993,vcoreSeconds=0,applicationType=null,applicationTags=x\,y,diagnostics=one\ntwo`,
+		`finishTime=1709634029000,finalStatus=FAILED,memorySeconds=9007199254740993,vcoreSeconds=0,applicationType=null,applicationTags=x\,y,diagnostics=Attempt recovered after RM restartone\ntwo`,
 		all(ended(s.StateFinished), text(s.AppName, s.Final, `a,b=c\n`), text(s.AppUser, s.Final, "ann"), text(s.AppQueue, s.Final, "etl"),
 			number(s.AppSubmittedAt, s.Final, 1709634000001), number(s.AppFinishedAt, s.Final, 1709634029000), text(s.AppFinalStatus, s.Final, "FAILED"),
-			number(s.AppRMMemorySeconds, s.Final, 9007199254740993), number(s.AppRMVCoreSeconds, s.Final, 0),
-			text(s.AppTags, s.Final, "x,y"), text(s.AppDiagnostics, s.Final, "one\ntwo"))},
+			number(s.AppRMMemorySeconds, prompt, 9007199254740993), number(s.AppRMVCoreSeconds, prompt, 0),
+			text(s.AppTags, s.Final, "x,y"), text(s.AppDiagnostics, prompt, "one\ntwo"))},
 	{"RMAppManager$ApplicationSummary: appId={a},name=caf\xe9,state=KILLED,startTime=1709634000002,finishTime=0,finalStatus=KILLED",
 		all(ended(s.StateKilled), text(s.AppName, s.Final, "caf\uFFFD"), number(s.AppSubmittedAt, s.Final, 1709634000002), text(s.AppFinalStatus, s.Final, "KILLED"))},
 
@@ -163,6 +164,7 @@ var shapes = []struct {
 	{"LinuxContainerExecutor: Exit code from container {c} is : 143", exit(s.Stated, 143)},
 	{"LinuxContainerExecutor: Exit code from container {c} startLocalizer is : 255", nil},
 	{"DefaultContainerExecutor: Exception from container-launch with container ID: {c} and exit code: 1", exit(s.Stated, 1)},
+	{"ContainerScheduler: Starting container [{c}]", text(s.ContainerExecutionType, s.Inferred, "GUARANTEED")},
 	{"ContainerScheduler: Opportunistic container {c} will be queued at the NM.", queued},
 	{"ContainerScheduler: Container {c} will be paused to start the execution of guaranteed container x.", queued},
 	{"ContainerScheduler: Opportunistic container [{c}] will not be queued at the NM",

@@ -1,6 +1,7 @@
 package yarnlog
 
 import (
+	"bytes"
 	"cmp"
 	"path/filepath"
 	"strings"
@@ -42,7 +43,7 @@ func (p *parser) ownIdentity(message []byte) {
 	}
 	c = trimLeft(c)
 	c.skip(": ")
-	node := cursor(c.until(" "))
+	node := cursor(bytes.TrimSuffix(c.until(" "), []byte("."))) // 3.4 ends the sentence
 	if host, port, ok := p.readNode(node); ok {
 		p.context.NodeHost, p.context.NodePort = host, port
 		p.node.lastPlaced = schemas.ContainerID{}
@@ -175,6 +176,13 @@ func (p *parser) exit(message []byte) {
 // nodeQueue reads what the NM's own scheduler does with opportunistic containers.
 func (p *parser) nodeQueue(message []byte) {
 	c := cursor(message)
+	if c.skip("Starting container [") {
+		// The line that queues each opportunistic container outranks this.
+		if id, ok := p.containerID(&c); ok {
+			p.Word(id, schemas.ContainerExecutionType, schemas.Inferred, guaranteed)
+		}
+		return
+	}
 	displaced := c.skip("Container ") && contains(c, " to start the execution of guaranteed container")
 	if !displaced && !c.skip("Opportunistic container ") {
 		return

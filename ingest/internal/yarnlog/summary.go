@@ -2,6 +2,7 @@ package yarnlog
 
 import (
 	"bytes"
+	"math"
 
 	"yarnscope/ingest/internal/record"
 	"yarnscope/schemas"
@@ -105,16 +106,29 @@ func (p *parser) summary(message []byte) {
 	p.Name(id, schemas.AppQueue, schemas.Final, p.unescape(s.queue))
 	p.Name(id, schemas.AppType, schemas.Final, p.unescape(s.kind))
 	p.Text(id, schemas.AppTags, schemas.Final, p.unescape(s.tags))
-	p.Text(id, schemas.AppDiagnostics, schemas.Final, p.unescape(s.diagnostics))
+	promptness := p.promptness(s.finishTime)
+	p.Text(id, schemas.AppDiagnostics, promptness, record.Diagnostics(p.unescape(s.diagnostics)))
 	p.summaryOutcome(id, &s)
 
 	if s.submitTime == nil || string(s.submitTime) == "0" {
 		s.submitTime = s.startTime
 	}
-	p.summaryNumber(id, schemas.AppSubmittedAt, s.submitTime)
-	p.summaryNumber(id, schemas.AppFinishedAt, s.finishTime)
-	p.summaryNumber(id, schemas.AppRMMemorySeconds, s.memorySeconds)
-	p.summaryNumber(id, schemas.AppRMVCoreSeconds, s.vcoreSeconds)
+	p.summaryNumber(id, schemas.AppSubmittedAt, schemas.Final, s.submitTime)
+	p.summaryNumber(id, schemas.AppFinishedAt, schemas.Final, s.finishTime)
+	p.summaryNumber(id, schemas.AppRMMemorySeconds, promptness, s.memorySeconds)
+	p.summaryNumber(id, schemas.AppRMVCoreSeconds, promptness, s.vcoreSeconds)
+}
+
+// promptness is a trust of Final or more that falls the longer after the end a
+// summary was logged, so that the first beats those that recovery repeats.
+func (p *parser) promptness(finishTime cursor) schemas.Trust {
+	const stepsPerDoubling, steps = 8, 200 // which last a year
+	finished, ok := natural(finishTime)
+	if !ok || finished == 0 || p.current.at == 0 {
+		return schemas.Final
+	}
+	seconds := float64(max(int64(p.current.at)-finished, 0)) / 1000
+	return schemas.Final + schemas.Trust(steps-min(int(stepsPerDoubling*math.Log2(1+seconds)), steps))
 }
 
 func (p *parser) summaryOutcome(id schemas.ContainerID, s *summaryLine) {
@@ -130,7 +144,7 @@ func (p *parser) summaryOutcome(id schemas.ContainerID, s *summaryLine) {
 	p.Word(id, schemas.AppFinalStatus, schemas.Final, status)
 }
 
-func (p *parser) summaryNumber(id schemas.ContainerID, attribute schemas.Attribute, value cursor) {
+func (p *parser) summaryNumber(id schemas.ContainerID, attribute schemas.Attribute, trust schemas.Trust, value cursor) {
 	if value == nil {
 		return
 	}
@@ -138,6 +152,6 @@ func (p *parser) summaryNumber(id schemas.ContainerID, attribute schemas.Attribu
 	case !ok:
 		p.Fail("expected whole numbers as the summary's times and totals")
 	case n > 0 || !attribute.Preference().IsTime():
-		p.Number(id, attribute, schemas.Final, n)
+		p.Number(id, attribute, trust, n)
 	}
 }
