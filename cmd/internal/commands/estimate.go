@@ -1,5 +1,98 @@
 package commands
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"regexp"
+	"time"
 
-func estimateCommand() *cobra.Command { return &cobra.Command{Use: "estimate", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"yarnscope/cmd/internal/cli"
+	"yarnscope/internal/estimate"
+	"yarnscope/internal/query"
+	"yarnscope/pipelines/config"
+)
+
+func estimateCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "estimate PIPELINE",
+		Short: "Propose the skyline and container size for a pipeline's next run",
+		Long: `Propose what to reserve for a pipeline's next run, slot by slot from its
+submission, by solving the linear program of Hadoop's resource estimator over
+the latest successful runs. Where use was measured it recommends a container
+size. A back-test shows how such estimates would have fared.
+
+CSV holds the slots alone; JSON holds everything.`,
+		Example: `  yarnscope estimate daily-etl
+  yarnscope estimate daily-etl --alpha 0.3 --slot 1m --format json
+  yarnscope estimate daily-etl --reservation reservation_1772337600000_0001 --queue etl --start 2030-03-01T02:00Z --every 24h`,
+		Args: needs("the name of one pipeline", cobra.ExactArgs(1)),
+	}
+	var booking estimate.Booking
+	flags := command.Flags()
+	flags.StringVar(&booking.ID, "reservation", "", "print a request for the RM's REST API instead, with this `id` from its new-reservation call")
+	flags.StringVar(&booking.Queue, "queue", "", "reservable `queue` of that request (default: the latest run's)")
+	flags.DurationVar(&booking.Every, "every", 0, "period at which that reservation recurs, such as 24h (default: once)")
+	start := flags.String("start", "", "`time` at which the reserved run will be submitted (default: in five minutes)")
+	s := cli.Bind(command, cli.AnswerFlags, cli.EstimateFlags, []string{"cluster", "timezone"})
+	flags.Lookup("cluster").Usage, flags.Lookup("cluster").DefValue = "use only the runs of the cluster with this `name` (default: all)", ""
+
+	command.RunE = func(command *cobra.Command, arguments []string) error {
+		reserving := flags.Changed("reservation")
+		if reserving {
+			if err := completeBooking(&booking, *start, s.Timezone.Location, time.Now()); err != nil {
+				return err
+			}
+		} else if *start != "" || booking.Queue != "" || booking.Every != 0 {
+			return cli.Usagef("--queue, --start and --every need --reservation")
+		}
+		options := estimate.Options{Estimator: s.Estimator, SkipBacktest: reserving}
+		if s.Given("cluster") {
+			options.Cluster = s.Cluster
+		}
+		return withLake(command, s, func(db *query.DB) error {
+			e, err := estimate.ForPipeline(command.Context(), db, arguments[0], options)
+			switch {
+			case err != nil:
+				return err
+			case reserving:
+				return printReservation(command, e, booking)
+			default:
+				return printEstimate(command, e, s.Format)
+			}
+		})
+	}
+	return command
+}
+
+var reservationIDPattern = regexp.MustCompile(`^reservation_\d+_\d+$`)
+
+// completeBooking sets the start, and refuses what an RM would.
+func completeBooking(booking *estimate.Booking, start string, zone *time.Location, now time.Time) (err error) {
+	if booking.Start = now.Add(5 * time.Minute); start != "" {
+		booking.Start, err = config.ParseTime(start, zone)
+	}
+	switch {
+	case !reservationIDPattern.MatchString(booking.ID):
+		return cli.Usagef("--reservation needs an id such as reservation_1772337600000_0001; POST to the RM's /ws/v1/cluster/reservation/new-reservation for one")
+	case err != nil:
+		return cli.Usagef("--start: %w", err)
+	case booking.Start.Before(now):
+		return cli.Usagef("--start is in the past")
+	case booking.Every < 0 || booking.Every%time.Second != 0:
+		return cli.Usagef("--every must be whole seconds, such as 24h")
+	}
+	return nil
+}
+
+func printReservation(command *cobra.Command, e *estimate.Estimate, booking estimate.Booking) error {
+	if booking.Queue = cmp.Or(booking.Queue, e.Queue); booking.Queue == "" {
+		return cli.Usagef("the pipeline's queue is unknown; give --queue")
+	}
+	reservation, err := e.Reservation(booking)
+	if err != nil {
+		return err
+	}
+	printEstimateNotes(command.ErrOrStderr(), e)
+	return encodeEstimateJSON(command.OutOrStdout(), reservation)
+}

@@ -1,10 +1,77 @@
-// Package trace is not built yet.
+// Package trace reads the native trace of Hadoop's resource estimator, in which
+// each line is one run of a pipeline with its containers over time.
+//
+// A line becomes an application of the type ESTIMATOR_TRACE, whose made-up
+// containers give exactly the line's skyline. Ids depend only on what the line
+// says, so reading it again, in any file, changes no total.
 package trace
 
-import "yarnscope/ingest/internal/parse"
+import (
+	"bytes"
+	"regexp"
 
-// Format is not built yet.
-var Format parse.Format
+	"yarnscope/ingest/internal/parse"
+	"yarnscope/ingest/internal/record"
+	"yarnscope/schemas"
+)
 
-// Detect recognises nothing yet.
-func Detect([]byte, string) bool { return false }
+// Format is the trace.
+var Format = parse.Format{Name: "estimator trace", New: func(origin parse.Origin, context parse.Context) parse.Parser {
+	return &parser{Writer: record.NewWriter(origin), context: context}
+}}
+
+var lineStart = regexp.MustCompile(`^\s*\S+(\s+\d+){4}\s+\S+\s+(\S+\s+)?\d+:\d+(\||\s*$)`)
+
+// Detect reports whether one of the first lines begins as a trace's does.
+func Detect(head []byte, _ string) bool {
+	const linesTried, bytesTried = 10, 1024
+	tried := 0
+	for line := range bytes.Lines(head) {
+		if lineStart.Match(line[:min(len(line), bytesTried)]) {
+			return true
+		}
+		if tried++; tried == linesTried {
+			break
+		}
+	}
+	return false
+}
+
+type parser struct {
+	record.Writer
+	context parse.Context
+}
+
+func (p *parser) Context() parse.Context { return p.context }
+
+func (p *parser) Counts() parse.Counts { return p.Writer.Counts }
+
+func (p *parser) Parse(data []byte, offset int64, ending parse.Ending, into *schemas.Batch) (consumed int) {
+	p.Batch = into
+	for raw := range bytes.Lines(data) {
+		line, ended := bytes.CutSuffix(raw, []byte("\n"))
+		switch {
+		case p.context.Skipping:
+		case len(line) > parse.MaxRecord:
+			p.Fail(record.TooLong)
+			p.Finish(line, offset+int64(consumed), 0)
+		case ended || ending == parse.End:
+			p.parseLine(line, offset+int64(consumed))
+		default:
+			return consumed
+		}
+		consumed += len(raw)
+		p.context.Skipping = !ended && ending != parse.End
+	}
+	return consumed
+}
+
+func (p *parser) parseLine(line []byte, offset int64) {
+	if j, problem := parseJob(line); problem != "" {
+		p.Fail(problem)
+	} else {
+		j.write(&p.Writer, offset)
+		p.context.LastAt = max(p.context.LastAt, j.finishedAt)
+	}
+	p.Finish(bytes.TrimSuffix(line, []byte("\r")), offset, 0)
+}
