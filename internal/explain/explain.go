@@ -2,11 +2,74 @@ package explain
 
 import (
 	"context"
+	"strings"
 
 	"yarnscope/internal/query"
+	"yarnscope/internal/suggest"
+	"yarnscope/schemas"
 )
 
-// Explain tells the story of id.
-func Explain(_ context.Context, _ *query.DB, id string) (*Story, error) {
-	return nil, &NotFoundError{ID: id}
+// longestID bounds the search for near matches.
+const longestID = 4096
+
+// Explain tells the story of a container, an application or a pipeline's latest
+// run. An application may also go by its job_ id or an attempt's id. Any other
+// id is a *NotFoundError.
+func Explain(ctx context.Context, db *query.DB, id string) (*Story, error) {
+	l := &lake{ctx: ctx, db: db}
+	id, _ = schemas.CleanText(strings.TrimSpace(id), longestID)
+	story := l.tell(id)
+	if story != nil && l.err == nil {
+		return story, nil
+	}
+	near := l.near(id)
+	if l.err != nil {
+		return nil, l.err
+	}
+	return nil, &NotFoundError{ID: id, Near: near}
+}
+
+func (l *lake) tell(id string) *Story {
+	if container, length := schemas.ScanContainerID(id); length > 0 && length == len(id) {
+		if app := l.application(container.Application); app != nil {
+			return l.tellContainer(app, container.String())
+		}
+	} else if app := l.application(applicationIn(id)); app != nil {
+		return l.tellApplication(app)
+	}
+	if latest := l.applications(`pipeline_id = ? ORDER BY coalesce(submitted_at, last_event_at) DESC, application_id DESC LIMIT 1`, id); len(latest) > 0 {
+		return l.tellPipeline(latest[0])
+	}
+	return nil
+}
+
+// applicationIn returns the application that id names, or the zero id.
+func applicationIn(id string) schemas.ApplicationID {
+	if attempt, length := schemas.ScanAttemptID(id); length == len(id) {
+		return attempt.Application
+	}
+	if numbers, isJob := strings.CutPrefix(id, "job_"); isJob {
+		id = "application_" + numbers
+	}
+	if app, length := schemas.ScanApplicationID(id); length == len(id) {
+		return app
+	}
+	return schemas.ApplicationID{}
+}
+
+// near returns ids in the lake that id may have meant.
+func (l *lake) near(id string) []string {
+	if container, length := schemas.ScanContainerID(id); length > 0 {
+		if ids := l.texts(`SELECT container_id FROM stored_containers WHERE application_id = ?`, container.Application.String()); len(ids) > 0 {
+			if near := suggest.Near(id, ids); len(near) > 0 {
+				return near
+			}
+			return []string{container.Application.String()}
+		}
+		id = container.Application.String()
+	} else if app := applicationIn(id); !app.IsZero() {
+		id = app.String()
+	}
+	return suggest.Near(id, l.texts(`SELECT DISTINCT pipeline_id FROM stored_applications WHERE pipeline_id IS NOT NULL
+		UNION ALL (SELECT application_id FROM stored_applications ORDER BY levenshtein(application_id, ?), application_id LIMIT 50)`, id))
 }

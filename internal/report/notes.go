@@ -18,12 +18,13 @@ const (
 		"ContainersMonitorImpl.audit is DEBUG, and Timeline Service v2 (yarn.timeline-service.version=2.0f) publishes them too."
 	HowToGetNodeEvents = "Import the NodeManagers' logs, or container entities from Timeline Service v2 (yarn.nodemanager.emit-container-events=true)."
 	HowToGetSizes      = "Import the NodeManagers' logs (Hadoop 3.3 on), or set yarn.rm.system-metrics-publisher.emit-container-events=true and import the timeline."
+	HowToGetNames      = "The ResourceManager logs a name only when an application ends; for running ones, poll it with --rm or follow the timeline."
 	HowToGetRMEvents   = "Import the ResourceManager's log, at level INFO, from before the submission."
 )
 
 // coverage counts what the chosen applications and their containers have and lack.
 type coverage struct {
-	applications, unsubmitted, incomplete, bySummary                int64
+	applications, unsubmitted, incomplete, bySummary, nameless      int64
 	containers, unsized, unexplained, sampled, timed, opportunistic int64
 }
 
@@ -43,7 +44,7 @@ func (r *request) notes(ctx context.Context, db *query.DB, result *Result) ([]st
 	}
 	var c coverage
 	if err := db.Each(ctx, func(row *sql.Rows) error {
-		return row.Scan(&c.applications, &c.unsubmitted, &c.incomplete, &c.bySummary,
+		return row.Scan(&c.applications, &c.unsubmitted, &c.incomplete, &c.bySummary, &c.nameless,
 			&c.containers, &c.unsized, &c.unexplained, &c.sampled, &c.timed, &c.opportunistic)
 	}, statement); err != nil {
 		return nil, err
@@ -93,6 +94,7 @@ func (r *request) addOwnNotes(n *notebook, c coverage, result *Result) {
 		n.addIf(c.opportunistic == 0, "No container is known to be opportunistic. They need Hadoop 2.9 or later, with "+
 			"yarn.resourcemanager.opportunistic-container-allocation.enabled=true and yarn.nodemanager.opportunistic-containers-max-queue-length above 0.")
 	case "regressions":
+		n.addIf(c.nameless > 0, "Running applications that cannot be judged for lack of a name: %d. %s", c.nameless, HowToGetNames)
 		n.addIf(empty, "No run stands out. A run is judged once its pipeline has 5 earlier good runs; --all lists every run.")
 		n.addIf(result.has("finding", func(c tabular.Cell) bool { return !isNull(c) }), "yarnscope explain APPLICATION_ID says where a run's extra time went.")
 	}

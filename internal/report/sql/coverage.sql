@@ -2,7 +2,8 @@
 WITH {{template "apps" .}}
 SELECT * FROM (
   SELECT count(*), count(*) FILTER (submitted_at IS NULL), count(*) FILTER (finished_at IS NOT NULL AND NOT complete),
-    count(*) FILTER (NOT complete AND rm_memory_mb_seconds IS NOT NULL AND finished_at > submitted_at)
+    count(*) FILTER (NOT complete AND rm_memory_mb_seconds IS NOT NULL AND finished_at > submitted_at),
+    count(*) FILTER (finished_at IS NULL AND pipeline_id IS NULL)
   FROM apps
 ), (
   SELECT count(*), count(*) FILTER (memory_mb IS NULL), count(*) FILTER (held_until IS NOT NULL AND outcome IS NULL),

@@ -1,0 +1,163 @@
+package explain
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+	"time"
+
+	"yarnscope/internal/query"
+	"yarnscope/internal/views"
+	"yarnscope/schemas"
+)
+
+// lake reads what one story needs. After the first error, which it keeps, it finds nothing.
+type lake struct {
+	ctx context.Context
+	db  *query.DB
+	err error
+}
+
+func (l *lake) each(scan func(*sql.Rows) error, statement string, arguments ...any) {
+	if l.err == nil {
+		l.err = l.db.Each(l.ctx, scan, statement, arguments...)
+	}
+}
+
+// scanRow runs a query of at most one row into fields.
+func (l *lake) scanRow(fields []any, statement string, arguments ...any) {
+	l.each(func(row *sql.Rows) error { return row.Scan(fields...) }, statement, arguments...)
+}
+
+func (l *lake) texts(statement string, arguments ...any) (texts []string) {
+	l.each(func(row *sql.Rows) error {
+		texts = append(texts, "")
+		return row.Scan(&texts[len(texts)-1])
+	}, statement, arguments...)
+	return texts
+}
+
+// table runs a query whose columns are all text, and returns nil if it has no rows.
+func (l *lake) table(columns []string, statement string, arguments ...any) *Table {
+	table := &Table{Columns: columns}
+	l.each(func(row *sql.Rows) error {
+		cells, fields := make([]string, len(columns)), make([]any, len(columns))
+		for i := range cells {
+			fields[i] = orZero(&cells[i])
+		}
+		table.Rows = append(table.Rows, cells)
+		return row.Scan(fields...)
+	}, statement, arguments...)
+	if len(table.Rows) == 0 {
+		return nil
+	}
+	return table
+}
+
+// nullable scans NULL as the zero value.
+type nullable[T any] struct{ into *T }
+
+func orZero[T any](into *T) sql.Scanner { return nullable[T]{into} }
+
+func (n nullable[T]) Scan(value any) error {
+	var scanned sql.Null[T]
+	err := scanned.Scan(value)
+	*n.into = scanned.V
+	return err
+}
+
+// application is a row of applications. Times are epoch milliseconds, and 0 is unknown.
+type application struct {
+	cluster, id, name, user, queue, pipeline, run string
+	state, finalStatus, diagnostics               string
+	date                                          time.Time
+	submitted, accepted, running, finished        int64
+	ended                                         int64 // finished, or the latest event if it has not
+	attempts                                      int64
+	gbHours                                       float64
+	complete                                      bool
+	containers                                    []*container
+}
+
+func (l *lake) application(id schemas.ApplicationID) *application {
+	if id.IsZero() {
+		return nil
+	}
+	if found := l.applications(`application_id = ? ORDER BY cluster LIMIT 1`, id.String()); len(found) > 0 {
+		return found[0]
+	}
+	return nil
+}
+
+func (l *lake) applications(condition string, arguments ...any) (apps []*application) {
+	l.each(func(row *sql.Rows) error {
+		a := &application{}
+		apps = append(apps, a)
+		return row.Scan(&a.cluster, &a.id, orZero(&a.name), orZero(&a.user), orZero(&a.queue), orZero(&a.pipeline), orZero(&a.run),
+			orZero(&a.state), orZero(&a.finalStatus), orZero(&a.diagnostics), &a.date,
+			orZero(&a.submitted), orZero(&a.accepted), orZero(&a.running), orZero(&a.finished), orZero(&a.ended),
+			&a.attempts, orZero(&a.gbHours), &a.complete)
+	}, `SELECT cluster, application_id, name, user_name, queue, pipeline_id, run_id, state, final_status, diagnostics, date,
+			epoch_ms(submitted_at), epoch_ms(accepted_at), epoch_ms(running_at), epoch_ms(finished_at),
+			epoch_ms(coalesce(finished_at, counted_until, last_event_at)), attempt_count,
+			CASE WHEN complete THEN memory_mb_seconds ELSE coalesce(rm_memory_mb_seconds, memory_mb_seconds) END / 1024 / 3600, complete
+		FROM applications LEFT JOIN open_applications USING (cluster, application_id) WHERE `+condition, arguments...)
+	return apps
+}
+
+// container is what the timing of a run needs from a row of containers.
+type container struct {
+	id, outcome        string
+	attempt            int64
+	master             bool
+	priority, memoryMB int64
+	from, started      int64
+	until              int64 // 0 while it is held
+}
+
+func (c *container) lost() bool {
+	return c.outcome == "failed" || c.outcome == "memory_killed" || c.outcome == "preempted" || c.outcome == "node_lost"
+}
+
+// loadContainers gives each application its containers, in the order of their allocation.
+func (l *lake) loadContainers(apps []*application) {
+	byID := make(map[string]*application, len(apps))
+	for _, a := range apps {
+		byID[a.id], a.containers = a, nil
+	}
+	l.each(func(row *sql.Rows) error {
+		c, app := &container{}, ""
+		if err := row.Scan(&app, &c.id, orZero(&c.outcome), &c.attempt, &c.master, orZero(&c.priority), orZero(&c.memoryMB),
+			&c.from, orZero(&c.started), orZero(&c.until)); err != nil {
+			return err
+		}
+		byID[app].containers = append(byID[app].containers, c)
+		return nil
+	}, `SELECT application_id, container_id, outcome, attempt, is_am, priority, memory_mb, epoch_ms(held_from), epoch_ms(started_at), epoch_ms(held_until)
+		FROM containers WHERE held_from IS NOT NULL AND `+ofDays(apps)+` AND `+ofApplications(apps)+` ORDER BY held_from, container_id`)
+}
+
+// ofApplications is the SQL condition for rows of apps, which share a cluster.
+func ofApplications(apps []*application) string {
+	ids := make([]string, len(apps))
+	for i, a := range apps {
+		ids[i] = views.Quote(a.id)
+	}
+	return fmt.Sprintf("cluster = %s AND application_id IN (%s)", views.Quote(apps[0].cluster), strings.Join(ids, ", "))
+}
+
+// ofDays is the SQL condition that skips files in which apps have no containers.
+func ofDays(apps []*application) string {
+	days := make([]string, len(apps))
+	for i, a := range apps {
+		days[i] = a.date.Format("DATE '2006-01-02'")
+	}
+	return "date IN (" + strings.Join(days, ", ") + ")"
+}
+
+// ofReadings is the SQL condition that skips files with no readings between two times.
+func ofReadings(from, until int64) string {
+	const day = "DATE '2006-01-02'"
+	return "date BETWEEN " + timeOf(from).Add(-time.Hour).Format(day) + " AND " + timeOf(until).Add(time.Hour).Format(day)
+}

@@ -1,0 +1,101 @@
+package explain
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"yarnscope/internal/tabular"
+)
+
+// Write prints the story: in words for a terminal, as one JSON object, or as CSV
+// with a row for each sentence and each cell.
+func (s *Story) Write(out io.Writer, format tabular.Format) error {
+	switch format {
+	case tabular.JSON:
+		return s.writeJSON(out)
+	case tabular.CSV:
+		return s.rows().CopyTo(format.NewWriter(out))
+	default:
+		return s.writeText(out)
+	}
+}
+
+func (s *Story) writeJSON(out io.Writer) error {
+	encoded, err := json.MarshalIndent(s, "", "  ")
+	if err != nil {
+		return err
+	}
+	// JSON lets some characters through that would steer a terminal.
+	var text bytes.Buffer
+	for _, r := range string(encoded) + "\n" {
+		if r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			fmt.Fprintf(&text, `\u%04x`, r)
+		} else {
+			text.WriteRune(r)
+		}
+	}
+	_, err = text.WriteTo(out)
+	return err
+}
+
+func (s *Story) writeText(out io.Writer) error {
+	var text bytes.Buffer
+	fmt.Fprintln(&text, tabular.Printable(s.Headline))
+	for _, section := range s.Sections {
+		fmt.Fprintf(&text, "\n%s\n", section.Title)
+		for _, sentence := range section.Sentences {
+			fmt.Fprintf(&text, "  %s\n", tabular.Printable(sentence))
+		}
+		if section.Table == nil {
+			continue
+		}
+		var table strings.Builder
+		if err := section.Table.rows().CopyTo(tabular.Table.NewWriter(&table)); err != nil {
+			return err
+		}
+		for line := range strings.Lines(table.String()) {
+			text.WriteString("    " + line)
+		}
+	}
+	_, err := text.WriteTo(out)
+	return err
+}
+
+func (t *Table) rows() *tabular.Rows {
+	rows := &tabular.Rows{Names: t.Columns}
+	for _, texts := range t.Rows {
+		cells := make([]tabular.Cell, len(texts))
+		for i, text := range texts {
+			cells[i] = tabular.Text(cmp.Or(text, "unknown"))
+		}
+		rows.Cells = append(rows.Cells, cells)
+	}
+	return rows
+}
+
+func (s *Story) rows() *tabular.Rows {
+	rows := &tabular.Rows{Names: []string{"section", "row", "field", "value"}}
+	add := func(section string, row int, field string, value tabular.Cell) {
+		rows.Cells = append(rows.Cells, []tabular.Cell{tabular.Text(section), tabular.Int(int64(row + 1)), tabular.Text(field), value})
+	}
+	add("Headline", 0, "sentence", tabular.Text(s.Headline))
+	for _, section := range s.Sections {
+		for i, sentence := range section.Sentences {
+			add(section.Title, i, "sentence", tabular.Text(sentence))
+		}
+		for i, texts := range cmp.Or(section.Table, &Table{}).Rows {
+			for column, text := range texts {
+				add(section.Title, i, section.Table.Columns[column], tabular.Text(text))
+			}
+		}
+	}
+	for i, part := range cmp.Or(s.Split, &Split{}).Parts {
+		add("Extra seconds", i, string(part.Cause), tabular.Float(part.Seconds))
+	}
+	return rows
+}
