@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 
+	"yarnscope/ingest/internal/formats"
 	"yarnscope/ingest/internal/perf"
 	"yarnscope/schemas"
 )
@@ -40,9 +41,9 @@ type FoldSummary struct {
 	FirstMalformedReason string
 }
 
-// Fold turns `perf script` text into folded stacks, sorted, on all cores. A
-// malformed line, or a sample longer than 4 MiB, is counted and skipped. Memory
-// follows the number of distinct stacks, not the length of the text.
+// Fold turns `perf script` text, which may be gzip or zstd, into folded stacks,
+// sorted, on all cores. A malformed line, or a sample longer than 4 MiB, is counted
+// and skipped. Memory follows the number of distinct stacks, not the text's length.
 //
 // The output is that of stackcollapse-perf.pl, except that Fold keeps a last sample
 // that no empty line follows, reads samples without call graphs and thread names
@@ -54,8 +55,13 @@ func Fold(w io.Writer, r io.Reader, options FoldOptions) (FoldSummary, error) {
 		return FoldSummary{}, fmt.Errorf("cannot fold stacks of kind %q: choose %s, %s or %s",
 			options.Kind, schemas.StackCPU, schemas.StackBlocked, schemas.StackPreempted)
 	}
+	text, _, err := formats.Decompress(r)
+	if err != nil {
+		return FoldSummary{}, fmt.Errorf("read perf script text: %w", err)
+	}
+	defer text.Close()
 	total := newFolding(options)
-	if err := total.readAll(r); err != nil {
+	if err := total.readAll(text); err != nil {
 		return total.summary, fmt.Errorf("read perf script text: %w", err)
 	}
 	if err := total.stacks.Write(w); err != nil {

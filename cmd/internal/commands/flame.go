@@ -1,5 +1,186 @@
 package commands
 
-import "github.com/spf13/cobra"
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-func flameCommand() *cobra.Command { return &cobra.Command{Use: "flame", Hidden: true} }
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"yarnscope/cmd/internal/cli"
+	"yarnscope/internal/tabular"
+	"yarnscope/schemas"
+	"yarnscope/sinks/flame"
+)
+
+// flameFlags say how stacks are drawn, wherever they come from.
+type flameFlags struct {
+	flame.Options
+	output, format, diff string
+	hadoop, normalize    bool
+	packages             []string
+}
+
+func flameCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "flame [FILE]",
+		Short: "Draw a flame graph from the lake or from folded stacks",
+		Long: `Draw the lake's stacks, or the folded stacks in FILE (- for standard input), as
+one self-contained SVG. Open it in a browser: click to zoom, Ctrl-F to search.`,
+		Example: `  yarnscope flame --application application_1700000000000_0042 -o cpu.svg
+  yarnscope flame --pipeline daily-etl --run 2026-03-02 --diff 2026-03-01 -o slower.svg
+  yarnscope flame --queue etl --since 24h --kind blocked -o waits.pb.gz
+  yarnscope flame --application application_1700000000000_0042 --outliers hosts
+  perf script | yarnscope fold --all | yarnscope flame -o cpu.svg`,
+		Args: needs("at most one file of folded stacks", cobra.MaximumNArgs(1)),
+	}
+	var drawing flameFlags
+	var stored storedStacks
+	command.Flags().SortFlags = false
+	stored.defineFlags(command)
+	drawing.defineFlags(command)
+	s := cli.Bind(command, []string{"data"})
+	command.RunE = func(command *cobra.Command, arguments []string) error {
+		if err := checkKind(stored.Kind); err != nil {
+			return err
+		}
+		if stored.outliers != "" && len(arguments) == 0 {
+			return stored.printOutliers(command, s, drawing.format)
+		}
+		if err := drawing.settle(command, stored.Kind); err != nil {
+			return err
+		}
+		lakeFlag := givenLakeFlag(command)
+		if len(arguments) == 0 && (lakeFlag != "" || !isRedirected(command.InOrStdin())) {
+			return stored.draw(command, s, &drawing)
+		}
+		if lakeFlag != "" && lakeFlag != "data" {
+			return cli.Usagef("--%s is for the lake's stacks, and cannot be given with a file", lakeFlag)
+		}
+		return drawing.drawFile(command, append(arguments, "-")[0], stored.Unit)
+	}
+	return command
+}
+
+func (d *flameFlags) defineFlags(command *cobra.Command) {
+	f := command.Flags()
+	f.StringVar(&d.diff, "diff", "", "show the change from this `baseline`: a run, an application, a container, or with FILE another file")
+	f.BoolVar(&d.normalize, "normalize", false, "with --diff, compare shares in place of amounts")
+	f.BoolVar(&d.hadoop, "hadoop", false, "keep only Java code: no garbage collector, compiler or JVM start-up")
+	f.StringSliceVar(&d.packages, "package", nil, "as --hadoop, and only stacks that enter a Java `package`, such as org.apache.hadoop")
+	f.StringVarP(&d.output, "output", "o", "-", "`file` to write")
+	f.StringVar(&d.format, "format", "", "write `svg`, folded or pprof (default: by the file's name, else svg); with --outliers table, csv or json")
+	f.StringVar((*string)(&d.Palette), "palette", "", "colours: `java`, io or hot (default java, or io for time off the CPU)")
+	f.BoolVar(&d.Reverse, "reverse", false, "merge stacks from their leaves, to see who calls a hot function")
+	f.BoolVar(&d.Icicle, "icicle", false, "draw downwards from the root")
+	f.StringVar(&d.Title, "title", "", "`text` above the graph")
+	f.IntVar(&d.Width, "width", 1200, "width in `pixels`, at least 800")
+}
+
+func isRedirected(input io.Reader) bool {
+	file, isFile := input.(*os.File)
+	if !isFile {
+		return false
+	}
+	info, err := file.Stat()
+	return err == nil && (info.Mode().IsRegular() || info.Mode()&os.ModeNamedPipe != 0)
+}
+
+// settle fills in the defaults, and refuses what cannot be drawn before anything is read.
+func (d *flameFlags) settle(command *cobra.Command, kind string) error {
+	byName := map[string]string{".folded": "folded", ".collapsed": "folded", ".txt": "folded", ".pprof": "pprof", ".pb": "pprof"}
+	d.format = cmp.Or(d.format, byName[filepath.Ext(strings.Replace(d.output, ".pb.gz", ".pb", 1))], "svg")
+	if kind != schemas.StackCPU {
+		d.Palette, d.Title = cmp.Or(d.Palette, flame.IO), cmp.Or(d.Title, "Time "+kind)
+	}
+	out, isFile := command.OutOrStdout().(*os.File)
+	switch {
+	case !slices.Contains([]string{"svg", "folded", "pprof"}, d.format):
+		return cli.Usagef("--format must be svg, folded or pprof")
+	case !slices.Contains([]flame.Palette{"", flame.Java, flame.IO, flame.Hot}, d.Palette):
+		return cli.Usagef("--palette must be java, io or hot")
+	case d.Width < 800:
+		return cli.Usagef("--width must be 800 or more")
+	case d.diff != "" && d.format == "pprof":
+		return cli.Usagef("pprof holds one profile; write two, and compare them with 'go tool pprof -diff_base'")
+	case d.output == "-" && d.format != "folded" && isFile && term.IsTerminal(int(out.Fd())):
+		return cli.Usagef("a terminal cannot show %s; give a file, such as -o flame.%[1]s", d.format)
+	}
+	return nil
+}
+
+func (d *flameFlags) drawFile(command *cobra.Command, path, unit string) error {
+	after, err := readFolded(command, path, unit)
+	var before *flame.Profile
+	if err == nil && d.diff != "" {
+		before, err = readFolded(command, d.diff, unit)
+	}
+	if err != nil {
+		return err
+	}
+	return d.write(command, before, after)
+}
+
+func readFolded(command *cobra.Command, path, unit string) (*flame.Profile, error) {
+	input, name, err := openStacks(command, path)
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
+	profile := &flame.Profile{Unit: unit}
+	skipped, err := profile.ReadFolded(input)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", name, err)
+	case profile.Total() == 0:
+		return nil, fmt.Errorf("%s holds no lines of FRAME;FRAME... COUNT; 'yarnscope fold' makes them from perf script text", name)
+	case skipped.Lines > 0:
+		fmt.Fprintf(command.ErrOrStderr(), "Warning: skipped %s of %s. The first is line %d: expected FRAME;FRAME... COUNT. Text from perf script needs 'yarnscope fold' first.\n",
+			english.Plural(int(skipped.Lines), "line", ""), tabular.Printable(name), skipped.FirstLine)
+	}
+	return profile, nil
+}
+
+func (d *flameFlags) narrow(profile *flame.Profile) *flame.Profile {
+	if profile == nil || !d.hadoop && len(d.packages) == 0 {
+		return profile
+	}
+	return profile.JavaOnly(d.packages...)
+}
+
+// write draws after, or its change from before if that is not nil. A failure to
+// draw leaves the output file as it was.
+func (d *flameFlags) write(command *cobra.Command, before, after *flame.Profile) (err error) {
+	if before, after = d.narrow(before), d.narrow(after); after.Total() == 0 {
+		return fmt.Errorf("%w: none runs Java code that --hadoop or --package selects", flame.ErrEmpty)
+	}
+	difference := flame.Difference{Before: before, After: after, Normalize: d.normalize}
+	var drawn bytes.Buffer
+	switch {
+	case before != nil && d.format == "folded":
+		err = difference.WriteFolded(&drawn)
+	case before != nil:
+		err = difference.WriteSVG(&drawn, d.Options)
+	case d.format == "folded":
+		err = after.WriteFolded(&drawn)
+	case d.format == "pprof":
+		err = after.WritePprof(&drawn)
+	default:
+		err = after.WriteSVG(&drawn, d.Options)
+	}
+	switch {
+	case err != nil:
+	case d.output == "-":
+		_, err = drawn.WriteTo(command.OutOrStdout())
+	default:
+		err = os.WriteFile(d.output, drawn.Bytes(), 0o666)
+	}
+	return err
+}

@@ -1,0 +1,216 @@
+package commands
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"yarnscope/cmd/internal/cli"
+	"yarnscope/internal/outliers"
+	"yarnscope/internal/query"
+	"yarnscope/internal/stacks"
+	"yarnscope/internal/tabular"
+	"yarnscope/pipelines/config"
+	"yarnscope/schemas"
+	"yarnscope/sinks/flame"
+)
+
+// storedStacks are the flags that select among the lake's stacks.
+type storedStacks struct {
+	stacks.Filter
+	since, until, outliers string
+}
+
+func (st *storedStacks) defineFlags(command *cobra.Command) {
+	f := command.Flags()
+	f.StringVar(&st.Application, "application", "", "only the application, or MapReduce job, with this `id`")
+	f.StringVar(&st.Container, "container", "", "only the container with this `id`")
+	f.StringVar(&st.Pipeline, "pipeline", "", "only the pipeline with this `id`")
+	f.StringVar(&st.Run, "run", "", "only the run with this `id`")
+	f.StringVar(&st.Host, "host", "", "only the host with this `name`")
+	f.StringVar(&st.User, "user", "", "only the user with this `name`")
+	f.StringVar(&st.Queue, "queue", "", "only the queue with this `name`")
+	f.StringVar(&st.Cluster, "cluster", "", "only the cluster with this `name`")
+	f.StringVar(&st.since, "since", "", "only from this `time` on: a date, an RFC 3339 time, or an age such as 24h or 7d")
+	f.StringVar(&st.until, "until", "", "only before this `time`")
+	f.StringVar(&st.Kind, "kind", schemas.StackCPU, kindUsage)
+	f.StringVar(&st.Unit, "unit", "", "only weights in this `unit`, such as nanoseconds; with FILE, what its counts are")
+	f.BoolVar(&st.Threads, "threads", false, "begin each of the lake's stacks with its thread")
+	f.StringVar(&st.outliers, "outliers", "", "in place of drawing, name the `hosts` or containers that differ from their peers")
+}
+
+// givenLakeFlag returns a flag on the command line that makes sense only with the lake.
+func givenLakeFlag(command *cobra.Command) string {
+	for _, name := range []string{"application", "container", "pipeline", "run", "host", "user", "queue", "cluster", "since", "until", "threads", "outliers", "data"} {
+		if command.Flags().Changed(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (st *storedStacks) settle(s *cli.Settings) error {
+	var sinceErr, untilErr error
+	zone := cmp.Or(s.Timezone.Location, time.UTC)
+	st.Since, sinceErr = stackTime("--since", st.since, zone)
+	st.Until, untilErr = stackTime("--until", st.until, zone)
+	st.Application = applicationOfJob(st.Application)
+	return cmp.Or(sinceErr, untilErr)
+}
+
+func applicationOfJob(id string) string {
+	if numbers, isJob := strings.CutPrefix(id, "job_"); isJob {
+		return "application_" + numbers
+	}
+	return id
+}
+
+func stackTime(flag, text string, zone *time.Location) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04"} {
+		if at, err := time.ParseInLocation(layout, text, zone); err == nil {
+			return at, nil
+		}
+	}
+	var age config.Period
+	if age.UnmarshalText([]byte(text)) != nil {
+		return time.Time{}, cli.Usagef("%s %q is not a date, an RFC 3339 time, or an age such as 24h or 7d", flag, text)
+	}
+	return time.Now().Add(-time.Duration(age)), nil
+}
+
+// baseline returns the filter with an application, container or run in place of its own.
+func (st *storedStacks) baseline(id string) stacks.Filter {
+	filter := st.Filter
+	filter.Application, filter.Container, filter.Run = "", "", ""
+	_, applicationLength := schemas.ScanApplicationID(applicationOfJob(id))
+	_, containerLength := schemas.ScanContainerID(id)
+	switch {
+	case applicationLength > 0:
+		filter.Application = applicationOfJob(id)
+	case containerLength > 0:
+		filter.Container = id
+	default:
+		filter.Run = id
+	}
+	return filter
+}
+
+func (st *storedStacks) draw(command *cobra.Command, s *cli.Settings, drawing *flameFlags) error {
+	if err := st.settle(s); err != nil {
+		return err
+	}
+	drawing.Subtitle = describeStacks(st.Filter)
+	return withLake(command, s, func(db *query.DB) error {
+		after, err := loadStacks(command, db, st.Filter)
+		var before *flame.Profile
+		if err == nil && drawing.diff != "" {
+			before, err = loadStacks(command, db, st.baseline(drawing.diff))
+			drawing.Subtitle += ", against " + drawing.diff
+		}
+		if err != nil {
+			return err
+		}
+		return drawing.write(command, before, after)
+	})
+}
+
+func describeStacks(filter stacks.Filter) string {
+	var parts []string
+	for _, part := range [][2]string{
+		{"", filter.Application}, {"", filter.Container}, {"pipeline ", filter.Pipeline}, {"run ", filter.Run},
+		{"host ", filter.Host}, {"user ", filter.User}, {"queue ", filter.Queue}, {"cluster ", filter.Cluster},
+	} {
+		if part[1] != "" {
+			parts = append(parts, part[0]+part[1])
+		}
+	}
+	if !filter.Since.IsZero() {
+		parts = append(parts, "since "+filter.Since.Format(time.RFC3339))
+	}
+	if !filter.Until.IsZero() {
+		parts = append(parts, "until "+filter.Until.Format(time.RFC3339))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "the whole lake")
+}
+
+// checkStacks fails if the filter selects nothing, and warns of mixed units.
+func checkStacks(command *cobra.Command, db *query.DB, filter stacks.Filter) error {
+	totals, err := stacks.Totals(command.Context(), db, filter)
+	if err == nil && len(totals) == 0 {
+		err = errors.New("there are no " + strings.TrimSpace(filter.Kind+" "+filter.Unit) + " stacks for " + describeStacks(filter) +
+			"; to see what there is:\n  yarnscope query \"SELECT application_id, kind, weight_unit, min(starts_at), sum(samples) FROM stacks GROUP BY ALL\"")
+	}
+	if len(totals) > 1 {
+		var units []string
+		for _, total := range totals {
+			units = append(units, fmt.Sprintf("%s (%s samples)", tabular.Printable(total.Unit), humanize.Comma(total.Samples)))
+		}
+		fmt.Fprintf(command.ErrOrStderr(), "Warning: weights in %s do not add up, so samples are counted. Choose one with --unit.\n", strings.Join(units, " and "))
+	}
+	return err
+}
+
+func loadStacks(command *cobra.Command, db *query.DB, filter stacks.Filter) (*flame.Profile, error) {
+	if err := checkStacks(command, db, filter); err != nil {
+		return nil, err
+	}
+	return stacks.Load(command.Context(), db, filter)
+}
+
+func (st *storedStacks) printOutliers(command *cobra.Command, s *cli.Settings, formatName string) error {
+	among, known := map[string]stacks.Peers{"hosts": stacks.Hosts, "containers": stacks.Containers}[st.outliers]
+	var format tabular.Format
+	switch {
+	case !known:
+		return cli.Usagef("--outliers must be hosts or containers")
+	case format.UnmarshalText([]byte(cmp.Or(formatName, string(s.Format)))) != nil:
+		return cli.Usagef("with --outliers, --format must be table, csv or json")
+	case command.Flags().Changed("output") || command.Flags().Changed("diff"):
+		return cli.Usagef("--outliers prints a table, and takes neither --output nor --diff")
+	}
+	if err := st.settle(s); err != nil {
+		return err
+	}
+	return withLake(command, s, func(db *query.DB) error {
+		if err := checkStacks(command, db, st.Filter); err != nil {
+			return err
+		}
+		findings, err := stacks.Outliers(command.Context(), db, st.Filter, among)
+		if err != nil {
+			return err
+		}
+		return printFindings(command.OutOrStdout(), format, strings.TrimSuffix(st.outliers, "s"), findings)
+	})
+}
+
+// printFindings prints a row for each peer, and a further one for each further
+// function that explains an outlier.
+func printFindings(out io.Writer, format tabular.Format, peer string, findings []outliers.Finding) error {
+	rounded := func(n float64) tabular.Cell { return tabular.Float(math.Round(100*n) / 100) }
+	rows := tabular.Rows{Names: []string{peer, "verdict", "score", "samples", "function", "share", "peer_share"}}
+	for _, finding := range findings {
+		row := [7]tabular.Cell{tabular.Text(finding.Peer), tabular.Text(string(finding.Verdict)), {}, tabular.Int(finding.Samples)}
+		if finding.Verdict == outliers.Outlier || finding.Verdict == outliers.Typical {
+			row[2] = rounded(finding.Score)
+		}
+		if len(finding.Functions) == 0 {
+			rows.Cells = append(rows.Cells, row[:])
+		}
+		for _, function := range finding.Functions {
+			explained := row
+			explained[4], explained[5], explained[6] = tabular.Text(function.Name), rounded(function.Share), rounded(function.PeerShare)
+			rows.Cells = append(rows.Cells, explained[:])
+		}
+	}
+	return rows.CopyTo(format.NewWriter(out))
+}
