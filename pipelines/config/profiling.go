@@ -13,6 +13,7 @@ type Profiling struct {
 	Continuous bool          `yaml:"continuous"`
 	Frequency  int           `yaml:"frequency"` // of continuous sampling, in Hz
 	Window     time.Duration `yaml:"window"`    // the length of each continuous recording
+	Only       string        `yaml:"only"`      // the id of the one job to sample continuously; empty for all
 
 	OnRequest    bool          `yaml:"on_request"`
 	MaxFrequency int           `yaml:"max_frequency"`

@@ -1,0 +1,122 @@
+package capture
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"yarnscope/ingest/internal/perf"
+	"yarnscope/schemas"
+)
+
+// A recording is one run of `perf record`, on some processes and all that they start.
+type recording struct {
+	processes []process
+	began     time.Duration // after boot
+	data      *os.File      // has no name, so that a crash leaves nothing behind
+	done      chan struct{}
+	err       error // set before done is closed
+	cutShort  bool
+}
+
+func startRecording(ctx context.Context, program string, request *Request, processes []process, duration time.Duration) (*recording, error) {
+	data, err := os.CreateTemp("", "yarnscope-perf-")
+	if err != nil {
+		return nil, err
+	}
+	command := exec.CommandContext(ctx, program, recordArguments(request, processes, duration)...)
+	var messages bytes.Buffer
+	command.Stdout, command.Stderr, command.WaitDelay = data, &messages, 5*time.Second
+	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) } // keeps what was recorded
+	if err = os.Remove(data.Name()); err == nil {
+		err = command.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(err, data.Close())
+	}
+	r := &recording{processes: processes, data: data, done: make(chan struct{})}
+	go func() {
+		defer close(r.done)
+		// Perf also ends by a signal when all its processes have exited.
+		if err := command.Wait(); err != nil && ctx.Err() == nil && !bytes.Contains(messages.Bytes(), []byte("Captured and wrote")) {
+			r.err = explainPerf(err, messages.Bytes())
+		}
+		r.cutShort = bytes.Contains(messages.Bytes(), []byte("size limit reached"))
+	}()
+	return r, nil
+}
+
+const largestRecording = "512M"
+
+func recordArguments(request *Request, processes []process, duration time.Duration) []string {
+	pids := make([]string, len(processes))
+	for i, p := range processes {
+		pids[i] = strconv.Itoa(p.pid)
+	}
+	event := []string{"-e", "cpu-clock", "-F", strconv.Itoa(request.Hertz)}
+	if request.OffCPU {
+		event = []string{"-e", "context-switches", "-c", "1", "--switch-events"}
+	}
+	// With sleep as its workload, perf ends in time even if this process is killed.
+	return append(append([]string{"record"}, event...), "-g", "-k", "CLOCK_REALTIME", "--no-buildid-cache", "--no-bpf-event",
+		"--max-size", largestRecording, "-o", "-", "-p", strings.Join(pids, ","), "--", "sleep", fmt.Sprintf("%.3f", duration.Seconds()))
+}
+
+// ErrCannotRecord means that perf is missing here, or is not allowed to record.
+var ErrCannotRecord = errors.New("perf cannot record")
+
+func explainPerf(err error, messages []byte) error {
+	mentions := func(text string) bool { return bytes.Contains(messages, []byte(text)) }
+	switch {
+	case mentions("perf_event_paranoid"), mentions("Permission denied"), mentions("not permitted"), mentions("No permission"):
+		return fmt.Errorf("%w: it lacks permission; run as root, or with CAP_PERFMON and CAP_SYS_PTRACE, and in Docker allow perf_event_open", ErrCannotRecord)
+	case mentions("not found for kernel"), mentions("is not installed"):
+		return fmt.Errorf("%w: it is not installed for this kernel; install linux-tools-$(uname -r)", ErrCannotRecord)
+	case mentions("Function not implemented"), mentions("No CONFIG_PERF_EVENTS"), mentions("is not supported"):
+		return fmt.Errorf("%w: this kernel has no perf events (%s)", ErrCannotRecord, excerpt(messages))
+	case mentions("Too many"):
+		return errors.New("perf needs a descriptor for each thread on each CPU; raise the limit on open files (LimitNOFILE, ulimit -Hn)")
+	}
+	return fmt.Errorf("perf failed (%w): %s", err, excerpt(messages))
+}
+
+func excerpt(output []byte) string {
+	const longest = 300
+	text, _ := schemas.CleanText(strings.Join(strings.Fields(string(output)), " "), longest)
+	return text
+}
+
+// replay passes the recording's text through a parser.
+func (r *recording) replay(ctx context.Context, program string, parser *perf.Parser) error {
+	if size, err := r.data.Seek(0, io.SeekEnd); err != nil || size == 0 {
+		return err
+	}
+	command := exec.CommandContext(ctx, program, "script", "-i", "-", "-F", "comm,pid,tid,time,period,event,ip,sym,dso",
+		"--no-inline", "--show-switch-events", "--show-lost-events")
+	var messages bytes.Buffer
+	text := &parsingWriter{parser: parser}
+	command.Stdin, command.Stdout, command.Stderr = io.NewSectionReader(r.data, 0, 1<<62), text, &messages
+	if err := command.Run(); err != nil {
+		return explainPerf(err, messages.Bytes())
+	}
+	parser.Parse(text.pending, true)
+	return nil
+}
+
+type parsingWriter struct {
+	parser  *perf.Parser
+	pending []byte
+}
+
+func (w *parsingWriter) Write(data []byte) (int, error) {
+	w.pending = append(w.pending, data...)
+	w.pending = append(w.pending[:0], w.pending[w.parser.Parse(w.pending, false):]...)
+	return len(data), nil
+}

@@ -1,0 +1,257 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"yarnscope/ingest/internal/perf"
+	"yarnscope/ingest/internal/stacks"
+	"yarnscope/schemas"
+)
+
+// attachTime is how long perf may take to attach. A child that is born sooner
+// may have escaped it.
+const attachTime = 500 * time.Millisecond
+
+// A window is one period of sampling.
+type window struct {
+	*Sampler
+	request      Request
+	asked        bool // by someone who waits for it
+	began, ended time.Time
+	recordings   []*recording
+	members      map[int]*member // by pid
+	notes        []string
+}
+
+// A member is a process, with the one recording whose samples of it count.
+type member struct {
+	process
+	recording *recording
+	jvm       *jvm
+	symbols   *perf.JITMap
+	tally     stacks.Tally
+}
+
+func (s *Sampler) newWindow(request Request, asked bool) *window {
+	s.forget()
+	now := time.Now()
+	return &window{Sampler: s, request: request, asked: asked, began: now, ended: now, members: map[int]*member{}}
+}
+
+// record returns once every perf has ended. It fails only if none could record.
+func (w *window) record(ctx context.Context) error {
+	if err := w.Check(); err != nil {
+		return err
+	}
+	until := w.began.Add(w.request.Duration)
+	between := min(max(w.request.Duration/12, time.Second), 5*time.Second)
+	var mappers errgroup.Group
+	mappers.SetLimit(1)
+	err := w.attach(ctx, w.request.Duration)
+	for err == nil && ctx.Err() == nil && time.Until(until) > 0 {
+		// A JVM that exits before the end must have written its map by then.
+		jvms := w.javaProcesses()
+		mappers.TryGo(func() error {
+			for i := 0; i < len(jvms) && time.Until(until) > 0; i++ {
+				jvms[i].refreshMap(ctx, w.fs, false)
+			}
+			return nil
+		})
+		if pause(ctx, min(between, time.Until(until))); ctx.Err() == nil && time.Until(until) > attachTime {
+			err = w.attach(ctx, time.Until(until))
+		}
+	}
+	for _, r := range w.recordings {
+		<-r.done
+	}
+	if err = cmp.Or(err, w.dropFailed()); err == nil {
+		w.ended = time.Now()
+	}
+	return cmp.Or(err, mappers.Wait())
+}
+
+func (w *window) javaProcesses() (jvms []*jvm) {
+	for _, m := range w.members {
+		if m.jvm != nil {
+			jvms = append(jvms, m.jvm)
+		}
+	}
+	return jvms
+}
+
+// attach starts a recording of the processes that none covers yet.
+func (w *window) attach(ctx context.Context, duration time.Duration) error {
+	if err := w.dropFailed(); err != nil {
+		return err
+	}
+	found, err := w.fs.processes(w.request.Selector)
+	slices.SortFunc(found, func(a, b process) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.pid, b.pid)) })
+	var uncovered []process
+	for _, p := range found {
+		m, parent := w.members[p.pid], w.members[p.parent]
+		switch {
+		case m != nil && m.identity != p.identity: // the pid's next owner waits for the next window
+			continue
+		case m != nil:
+		case parent != nil && parent.recording != nil && p.start > parent.recording.began+attachTime:
+			m = &member{process: p, recording: parent.recording}
+		default:
+			m, uncovered = &member{process: p}, append(uncovered, p)
+		}
+		w.members[p.pid], m.jvm = m, w.jvmOf(p)
+	}
+	if len(uncovered) == 0 {
+		return err
+	}
+	r, err := startRecording(ctx, w.program, &w.request, uncovered, duration)
+	if err != nil {
+		return err
+	}
+	r.began, w.recordings = w.fs.uptime(), append(w.recordings, r)
+	for _, p := range uncovered {
+		w.members[p.pid].recording = r
+	}
+	return nil
+}
+
+// dropFailed frees the processes of failed recordings for another try. Perf
+// refuses a whole list if one of them has just exited, which is no error.
+func (w *window) dropFailed() (err error) {
+	w.recordings = slices.DeleteFunc(w.recordings, func(r *recording) bool {
+		select {
+		case <-r.done:
+		default:
+			return false
+		}
+		if r.err == nil {
+			return false
+		}
+		if !slices.ContainsFunc(r.processes, func(p process) bool { return !w.fs.lives(p.identity) }) {
+			err = r.err
+		}
+		maps.DeleteFunc(w.members, func(_ int, m *member) bool { return m.recording == r })
+		_ = r.data.Close() // only its space matters
+		return true
+	})
+	if err != nil && len(w.recordings) > 0 {
+		w.notes = append(w.notes, "some processes were not recorded: "+err.Error())
+		return nil
+	}
+	return err
+}
+
+// read folds the recordings and frees them. It goes on for a while after ctx
+// has ended, so that a stop keeps what was recorded.
+func (w *window) read(ctx context.Context, failure error) (Result, error) {
+	const patience, farewell = 5 * time.Minute, 4 * time.Second
+	reading, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(farewell, cancel) })()
+	if failure == nil {
+		w.loadSymbols(ctx)
+	}
+	for _, r := range w.recordings {
+		if failure == nil {
+			if err := w.fold(reading, r); err != nil {
+				w.notes = append(w.notes, "a recording could not be read to its end: "+err.Error())
+			}
+		}
+		_ = r.data.Close() // only its space matters
+	}
+	if failure != nil {
+		return Result{}, failure
+	}
+	return w.result(), nil
+}
+
+func (w *window) loadSymbols(ctx context.Context) {
+	const together = 4
+	var group errgroup.Group
+	group.SetLimit(together)
+	for _, m := range w.members {
+		if m.jvm != nil {
+			group.Go(func() error {
+				m.jvm.refreshMap(ctx, w.fs, w.asked)
+				m.symbols = m.jvm.readMap(w.fs)
+				return nil
+			})
+		}
+	}
+	_ = group.Wait() // none fails
+}
+
+func (w *window) fold(ctx context.Context, r *recording) error {
+	var requested []span
+	if !w.asked {
+		requested = w.spans()
+	}
+	counted := func(task *perf.Task) *member {
+		m, at := w.members[int(task.PID)], time.Unix(0, task.Wall)
+		if m == nil || m.recording != r || slices.ContainsFunc(requested, func(s span) bool {
+			return at.After(s.from) && at.Before(s.until) && s.selector.selects(m.container)
+		}) {
+			return nil
+		}
+		return m
+	}
+	var offCPU perf.OffCPU
+	handler := perf.Handler{
+		Sample: func(s *perf.Sample) {
+			if m := counted(&s.Task); m != nil && w.request.OffCPU {
+				offCPU.Sample(s)
+			} else if m != nil {
+				m.tally.AddSample(s)
+			}
+		},
+		Switch: func(s *perf.Switch) {
+			if m := counted(&s.Task); m != nil {
+				if wait, ended := offCPU.Switch(s); ended {
+					m.tally.AddWait(&wait)
+				}
+			}
+		},
+		Lost: func(int64) {
+			offCPU.Reset()
+			w.notes = append(w.notes, "perf lost records because the host is busy; sample fewer containers, or at a lower rate")
+		},
+	}
+	if r.cutShort {
+		w.notes = append(w.notes, "a recording was stopped at "+largestRecording+"; sample for a shorter time")
+	}
+	return r.replay(ctx, w.program, perf.NewParser(perf.Options{MarkKernel: true, MarkJIT: true, Resolve: w.resolve}, handler))
+}
+
+// resolve is needed because perf ignores the maps of other users.
+func (w *window) resolve(pid int64, address uint64) ([]byte, bool) {
+	if m := w.members[int(pid)]; m != nil && m.symbols != nil {
+		return m.symbols.Lookup(address)
+	}
+	return nil, false
+}
+
+func (w *window) result() Result {
+	result, name := Result{Stacks: map[int][]schemas.Stack{}, Attached: len(w.members), Notes: w.notes}, rand.Text()[:12]
+	for pid, m := range w.members {
+		found := m.tally.AppendTo(nil, schemas.Stack{
+			Container: m.container, Host: w.host, Capture: fmt.Sprintf("%s/%d", name, pid),
+			StartsAt: schemas.MillisOf(w.began), EndsAt: schemas.MillisOf(w.began.Add(w.ended.Sub(w.began))),
+		})
+		if len(found) == 0 {
+			continue
+		}
+		if result.Stacks[pid] = found; m.jvm != nil {
+			result.Notes = append(result.Notes, m.jvm.notes(m.symbols != nil)...)
+		}
+	}
+	slices.Sort(result.Notes)
+	result.Notes = slices.Compact(result.Notes)
+	return result
+}

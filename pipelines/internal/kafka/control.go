@@ -1,0 +1,88 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+)
+
+// ControlSuffix follows the name of the events topic in that of its control topic.
+const ControlSuffix = "-control"
+
+// The partitions of a control topic. Every agent reads the requests, and is
+// spared the far larger answers of all the others.
+const (
+	Requests = iota
+	Answers
+	controlPartitions
+)
+
+// Control connects to the control topic beside c's, and creates it if it is missing.
+func (c *Client) Control(ctx context.Context) (*Client, error) {
+	settings := c.settings
+	settings.Topic += ControlSuffix
+	control, err := Connect(ctx, settings)
+	if err != nil {
+		return nil, err
+	}
+	partitions, err := control.EnsureTopic(ctx, controlPartitions)
+	if err == nil && partitions < controlPartitions {
+		err = fmt.Errorf("topic %s needs %d partitions; add one with kafka-topics --alter", settings.Topic, controlPartitions)
+	}
+	if err != nil {
+		control.Close()
+		return nil, err
+	}
+	return control, nil
+}
+
+// Post sends one message, whose schema names its kind and version.
+func (c *Client) Post(ctx context.Context, partition int, schema string, body []byte) error {
+	err := briefly(ctx, func() error {
+		record := kafkago.Record{Time: time.Now(), Value: kafkago.NewBytes(body), Headers: []kafkago.Header{{Key: schemaHeader, Value: []byte(schema)}}}
+		response, err := c.client.Produce(ctx, &kafkago.ProduceRequest{
+			Topic: c.Topic(), Partition: partition, RequiredAcks: kafkago.RequireAll,
+			Compression: kafkago.Snappy, Records: kafkago.NewRecordReader(record),
+		})
+		if err != nil {
+			return err
+		}
+		return response.Error
+	})
+	if err != nil {
+		return fmt.Errorf("send to %s: %w", c.Name(partition), err)
+	}
+	return nil
+}
+
+// A Tail reads the messages that come to a partition after it was made.
+type Tail struct {
+	client    *Client
+	partition int
+	next      int64
+}
+
+// Tail starts at the partition's present end.
+func (c *Client) Tail(ctx context.Context, partition int) (*Tail, error) {
+	ends, err := c.Latest(ctx, partition+1)
+	if err != nil {
+		return nil, err
+	}
+	return &Tail{client: c, partition: partition, next: ends[partition]}, nil
+}
+
+// Read returns the next messages, waiting a moment if there are none.
+func (t *Tail) Read(ctx context.Context) ([]Message, error) {
+	fetched, err := t.client.Fetch(ctx, t.partition, t.next)
+	if outside := new(*RangeError); errors.As(err, outside) {
+		t.next = min(max(t.next, (*outside).First), (*outside).End)
+		return nil, nil
+	}
+	if err == nil {
+		t.next = fetched.Next
+	}
+	return fetched.Messages, err
+}

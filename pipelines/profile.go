@@ -1,0 +1,188 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"yarnscope/ingest"
+	"yarnscope/pipelines/config"
+	"yarnscope/pipelines/internal/kafka"
+	"yarnscope/schemas"
+)
+
+// HostProfile is what one host gave to [Profile].
+type HostProfile struct {
+	Host string
+	ingest.Sampled
+	Problem string // why it gave nothing, or empty
+}
+
+// Profile samples a job's containers: through the agents if the settings name
+// brokers, else on this host. With no hosts it asks every agent. It returns the
+// hosts by name, including those that were asked and did not answer.
+func Profile(ctx context.Context, settings config.Config, sampling ingest.Sampling, hosts []string) ([]HostProfile, error) {
+	if err := sampling.Check(); err != nil {
+		return nil, err
+	}
+	if len(settings.Kafka.Brokers) > 0 {
+		return askAgents(ctx, settings, sampling, hosts)
+	}
+	host := hostName(settings)
+	for _, asked := range hosts {
+		if !sameHost(asked, host) && asked != "localhost" {
+			return nil, fmt.Errorf("%s is not this host (%s); other hosts are reached through their agents, so give --brokers", asked, host)
+		}
+	}
+	sampled, err := ingest.NewSampler(settings.Profiling.Perf, host).Sample(ctx, sampling)
+	if err != nil {
+		return nil, err
+	}
+	return []HostProfile{{Host: host, Sampled: sampled}}, nil
+}
+
+func askAgents(ctx context.Context, settings config.Config, sampling ingest.Sampling, hosts []string) ([]HostProfile, error) {
+	events, err := kafka.Connect(ctx, settings.Kafka)
+	if err != nil {
+		return nil, err
+	}
+	defer events.Close()
+	if _, err := events.Partitions(ctx); errors.Is(err, kafka.ErrNoTopic) {
+		return nil, fmt.Errorf("%w, so no agent uses it; check --topic", err)
+	}
+	control, err := events.Control(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer control.Close()
+	answers, err := control.Tail(ctx, kafka.Answers)
+	if err != nil {
+		return nil, err
+	}
+	poll := &inquiry{sent: time.Now(), duration: sampling.Duration, answering: map[string]*hostAnswer{}, request: profileRequest{
+		ID: rand.Text(), Cluster: settings.Cluster, ExpiresAt: time.Now().Add(requestLife), Hosts: hosts,
+		Job: sampling.Job, Hertz: sampling.Hertz, Millis: sampling.Duration.Milliseconds(), OffCPU: sampling.OffCPU,
+	}}
+	body, err := json.Marshal(poll.request)
+	if err == nil {
+		err = control.Post(ctx, kafka.Requests, requestSchema, body)
+	}
+	if err == nil {
+		err = poll.collect(ctx, answers)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return poll.profiles(), nil
+}
+
+// An inquiry gathers the answers to one request.
+type inquiry struct {
+	request   profileRequest
+	sent      time.Time
+	duration  time.Duration
+	answering map[string]*hostAnswer
+}
+
+type hostAnswer struct {
+	HostProfile
+	agent    string
+	nextPart int
+	whole    bool
+}
+
+// collect returns when all are done, time is up or ctx ends. An outage on the
+// way is an error only if nothing had come.
+func (q *inquiry) collect(ctx context.Context, answers *kafka.Tail) error {
+	const reading = 2 * time.Minute // for a busy host to map and fold many JVMs
+	var failure error
+	for heard := time.Now(); ctx.Err() == nil && (time.Since(q.sent) < q.duration+reading || time.Since(heard) < requestLife); {
+		var messages []kafka.Message
+		if messages, failure = answers.Read(ctx); failure != nil {
+			sleep(ctx, time.Second)
+		}
+		for _, message := range messages {
+			var answer profileAnswer
+			if message.Schema == answerSchema && json.Unmarshal(message.Body, &answer) == nil && answer.Request == q.request.ID {
+				heard = time.Now()
+				q.take(&answer)
+			}
+		}
+		if failure == nil && q.finished() {
+			break
+		}
+	}
+	if len(q.answering) > 0 {
+		return nil
+	}
+	return cmp.Or(ctx.Err(), failure)
+}
+
+// take keeps one agent's parts for each host, each once.
+func (q *inquiry) take(answer *profileAnswer) {
+	host := q.answering[answer.Host]
+	if host == nil {
+		host = &hostAnswer{HostProfile: HostProfile{Host: answer.Host}, agent: answer.Agent}
+		host.Stacks, q.answering[answer.Host] = map[int][]schemas.Stack{}, host
+	}
+	if answer.Agent != host.agent || answer.Part < host.nextPart || host.whole {
+		return
+	}
+	if answer.Part > max(host.nextPart, 1) {
+		host.Notes = append(host.Notes, "a part of the answer was lost; see the agent's log")
+	}
+	for _, stack := range answer.Stacks {
+		host.Stacks[stack.PID] = append(host.Stacks[stack.PID], stack.stack(answer.Host))
+	}
+	host.nextPart, host.whole = answer.Part+1, answer.Last
+	host.Attached, host.Problem, host.Notes = answer.Attached, answer.Problem, append(host.Notes, answer.Notes...)
+}
+
+func (q *inquiry) finished() bool {
+	for _, host := range q.answering {
+		if !host.whole {
+			return false
+		}
+	}
+	// Agents acknowledge at once. Without a list of them, nothing else says that all have.
+	const rollCall = 3 * time.Second
+	waited := time.Since(q.sent)
+	if len(q.request.Hosts) == 0 {
+		return waited > requestLife || waited > rollCall && len(q.answering) > 0
+	}
+	return waited > requestLife || len(q.silent()) == 0
+}
+
+func (q *inquiry) silent() []string {
+	return slices.DeleteFunc(slices.Clone(q.request.Hosts), func(asked string) bool {
+		if q.answering[asked] != nil {
+			return true
+		}
+		for host := range q.answering {
+			if sameHost(asked, host) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func (q *inquiry) profiles() (profiles []HostProfile) {
+	for _, host := range q.answering {
+		if !host.whole {
+			host.HostProfile = HostProfile{Host: host.Host, Problem: "began, but did not finish its answer; see the agent's log"}
+		}
+		profiles = append(profiles, host.HostProfile)
+	}
+	for _, host := range q.silent() {
+		profiles = append(profiles, HostProfile{Host: host, Problem: "did not answer; its agent must run with --profile-on-request, the same --cluster, and that name as --host"})
+	}
+	slices.SortFunc(profiles, func(a, b HostProfile) int { return strings.Compare(a.Host, b.Host) })
+	return profiles
+}
