@@ -35,6 +35,11 @@ tasks:
     desc: Run a real YARN cluster (RM on 127.0.0.1:8088) with a sample workload until interrupted
     cmd: go run ./integration/yarn {{.CLI_ARGS}}
 
+  demo:cluster:
+    desc: Run real YARN, an agent, real Kafka and a transformer with a sample workload until interrupted
+    deps: [build]
+    cmd: go run ./integration/yarn -bin bin {{.CLI_ARGS}}
+
   yarn:record:
     desc: Replace integration/testdata/recording with a new run of the real cluster
     cmd: TZ=UTC go run ./integration/yarn -port 0 -record integration/testdata/recording

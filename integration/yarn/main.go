@@ -1,5 +1,6 @@
 // Command yarn runs a real Hadoop YARN cluster on loopback, runs the standard workload on it and
 // leaves it up until interrupted. With -record it saves what the cluster wrote and exits instead.
+// With -bin it also runs Kafka, an agent and a transformer.
 package main
 
 import (
@@ -19,13 +20,14 @@ func main() {
 	port := flag.Int("port", 8088, "port of the ResourceManager's web server")
 	idle := flag.Bool("idle", false, "run no workload")
 	recording := flag.String("record", "", "save the run's logs, timeline files and replies in this `folder`, then exit")
+	bin := flag.String("bin", "", "feed a lake through Kafka, with the yarnscope in this `folder`")
 	flag.Parse()
-	if err := run(*port, *idle, *recording); err != nil {
+	if err := run(*port, *idle, *recording, *bin); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(port int, idle bool, recording string) (err error) {
+func run(port int, idle bool, recording, bin string) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	fmt.Println("Starting YARN. The first start downloads it.")
@@ -41,6 +43,13 @@ func run(port int, idle bool, recording string) (err error) {
 	}
 	fmt.Printf("timeline reader  %s\nlogs             %s\ntimeline files   %s\n", cluster.Timeline, cluster.LogDir, cluster.TimelineDir)
 
+	if bin != "" {
+		stopPipeline, startErr := startPipeline(ctx, cluster, bin)
+		if startErr != nil {
+			return startErr
+		}
+		defer func() { err = errors.Join(err, stopPipeline()) }()
+	}
 	if !idle {
 		if err := runWorkload(ctx, cluster); err != nil {
 			return err

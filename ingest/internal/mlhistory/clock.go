@@ -97,7 +97,7 @@ func (h *history) instant(date string) schemas.Millis {
 	}
 	zone := h.clock.zone(name, wall)
 	if zone == nil {
-		h.Fail("expected readings, or a --timezone, that tell which zone the dates are in")
+		h.Fail("expected readings that show which offset the zone of the dates stands for")
 		return 0
 	}
 	return schemas.MillisOf(inZone(wall, zone))

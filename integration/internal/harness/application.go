@@ -60,6 +60,10 @@ func (a *Application) Wait(ctx context.Context) (report Report, err error) {
 		if !slices.Contains([]string{"FINISHED", "FAILED", "KILLED"}, report.State) {
 			return fmt.Errorf("%s is %s: %s", a.ID, report.State, report.Diagnostics)
 		}
+		// An application is FINISHED while its master still exits, and is charged for that.
+		if report.RunningContainers > 0 {
+			return fmt.Errorf("%s still holds %d containers", a.ID, report.RunningContainers)
+		}
 		containers, err := a.cluster.containersOf(ctx, a.ID)
 		if err != nil {
 			return err

@@ -48,13 +48,13 @@ func (y *YARN) gatherForReader() error {
 	if err := csv.NewWriter(&indexText).WriteAll(index); err != nil {
 		return err
 	}
-	files["entities/yarn_cluster/app_flow_mapping.csv"] = indexText.Bytes()
 	for path, content := range files {
 		if err := writeFile(filepath.Join(y.readerDir(), path), content); err != nil {
 			return err
 		}
 	}
-	return nil
+	// Last, so that a poller never finds half an application.
+	return writeFile(filepath.Join(y.readerDir(), "entities/yarn_cluster/app_flow_mapping.csv"), indexText.Bytes())
 }
 
 func writeFile(path string, content []byte) error {
