@@ -11,7 +11,7 @@ import (
 
 const usageRemedy = "To measure it, set the NodeManagers' logger " +
 	"org.apache.hadoop.yarn.server.nodemanager.containermanager.monitor.ContainersMonitorImpl.audit to DEBUG and read their logs, " +
-	"or enable Timeline Service v2 with yarn.system-metrics-publisher.enabled."
+	"or enable Timeline Service v2 (yarn.timeline-service.version=2.0f, yarn.system-metrics-publisher.enabled=true)."
 
 // String lists the counts that are not zero.
 func (l LeftOut) String() string {
@@ -21,7 +21,7 @@ func (l LeftOut) String() string {
 		text  string
 	}{
 		{l.Failed, "failed or killed"}, {l.Running, "still running"},
-		{l.Incomplete, "without a known start, end or allocation"}, {l.Deleted, "deleted"}, {l.Older, "older"},
+		{l.Incomplete, "without a known start, end or allocation"}, {l.Deleted, "deleted"}, {l.Older, "older, beyond the cap of --max-runs"},
 	} {
 		if reason.count > 0 {
 			parts = append(parts, fmt.Sprint(reason.count, " ", reason.text))
@@ -41,11 +41,11 @@ func (e *Estimate) notes(b basis, options Options) []string {
 	slot, survey := time.Duration(e.SlotSeconds)*time.Second, surveyOf(b.runs)
 	note(slot != options.Slot, "Slots were widened from %s to %s, so that the longest run fits in %d (--max-slots).", options.Slot, slot, options.MaxSlots)
 	note(e.LeftOut != LeftOut{}, "Runs left out: %s.", e.LeftOut)
-	note(e.LeftOut.Older > 0, "The history was capped at the latest %s (--max-runs).", english.Plural(options.MaxRuns, "run", ""))
 	note(len(survey.clusters) > 1, "The runs come from %d clusters; choose one with --cluster.", len(survey.clusters))
 	note(len(survey.sizes) > 1, "Containers differ in size, so runs are compared in memory, rounded up to containers of %d MB.", e.Container.MemoryMB)
 	note(survey.borrowed > 0, "No source gives the size of %s, so the master's size stands in.", english.Plural(survey.borrowed, "container", ""))
 	note(survey.disputed > 0, "Trace lines disagree about %s; the largest account of each is used.", english.Plural(survey.disputed, "run", ""))
+	note(survey.cutShort > 0, "In the trace, the core series of %s stops before half of the run's time has passed; only the series is estimated.", english.Plural(survey.cutShort, "run", ""))
 	note(e.ReservedMBSeconds == 0, "At this --alpha, reserving nothing costs least; lower it.")
 
 	var unmeasured []string
@@ -66,6 +66,7 @@ type survey struct {
 	clusters           []string
 	sizes              map[int64]bool
 	borrowed, disputed int
+	cutShort           int
 }
 
 func surveyOf(runs []*run) survey {
@@ -75,6 +76,9 @@ func surveyOf(runs []*run) survey {
 		for _, a := range r.applications {
 			if !slices.Contains(s.clusters, a.cluster) {
 				s.clusters = append(s.clusters, a.cluster)
+			}
+			if a.fromTrace && len(a.steps) > 0 && 2*(a.steps[len(a.steps)-1].until-a.submittedAt) < a.finishedAt-a.submittedAt {
+				s.cutShort++
 			}
 			for _, g := range a.groups {
 				s.sizes[g.MemoryMB] = true

@@ -76,6 +76,10 @@ func readHistory(ctx context.Context, db *query.DB, pipeline, cluster string) (*
 	if len(applications) == 0 {
 		return nil, unknownPipeline(ctx, db, pipeline, cluster)
 	}
+	return classify(applications), nil
+}
+
+func classify(applications []*application) *history {
 	runs, deleted := groupRuns(applications)
 	h := &history{leftOut: LeftOut{Deleted: deleted}}
 	for _, r := range runs {
@@ -91,7 +95,7 @@ func readHistory(ctx context.Context, db *query.DB, pipeline, cluster string) (*
 			h.usable, h.ended = append(h.usable, r), append(h.ended, r)
 		}
 	}
-	return h, nil
+	return h
 }
 
 // A basis is all that a prediction may know.
