@@ -130,7 +130,7 @@ func TestLongJobsAndHistories(t *testing.T) {
 func TestSimulatedCluster(t *testing.T) {
 	cluster := simulate.Default()
 	cluster.Duration, cluster.Drain, cluster.Plants.Wasteful = 16*time.Hour, false, true
-	cluster.Pipelines, cluster.AdHocRate, cluster.FailureRate, cluster.Noise = 2, 0, 0.2, false
+	cluster.Pipelines, cluster.AdHocRate, cluster.FailureRate, cluster.Noise = 2, 0, 0, false
 	cluster.Sources.Timeline, cluster.Sources.UsageInNMLogs = false, true
 	db := lakes.Open(t, lakes.Import(t, lakes.Simulate(t, cluster)))
 

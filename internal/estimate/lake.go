@@ -114,7 +114,9 @@ func readDetails(ctx context.Context, db *query.DB, applications []*application)
 			a.groups = append(a.groups, g)
 		}
 		return err
-	}, `SELECT cluster, application_id, is_am, billed_mb, coalesce(billed_vcores, 1), ceil(peak_used_mb)::BIGINT,
+	}, `SELECT cluster, application_id, is_am, billed_mb, coalesce(billed_vcores, 1),
+			-- This kill leaves a reading even where use is not logged, and it may be far below the need.
+			CASE WHEN exit_reason IS DISTINCT FROM 'KILLED_EXCEEDED_VMEM' THEN ceil(peak_used_mb)::BIGINT END,
 			count(*), count(*) FILTER (exit_reason = 'KILLED_EXCEEDED_PMEM'), count(*) FILTER (memory_mb IS NULL),
 			coalesce(sum(held), 0)::DOUBLE, coalesce(sum(held) FILTER (avg_cpu_percent IS NOT NULL), 0)::DOUBLE,
 			coalesce(sum(held * avg_cpu_percent / 100), 0)::DOUBLE

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 
 	"yarnscope/internal/estimate"
@@ -23,7 +24,7 @@ import (
 // Prefix begins every route. Mount the handler there, without stripping it.
 const Prefix = "/resourceestimator/"
 
-// Snapshots yields the lake as of its latest commit, to be released after use.
+// Snapshots yields a recent snapshot of the lake, to be released after use.
 // While there is no lake its error wraps [lake.ErrNoLake].
 type Snapshots = func(context.Context) (db *query.DB, release func(), err error)
 
@@ -81,13 +82,31 @@ func (s *service) change(apply route) route {
 	}
 }
 
+// withLake asks the latest commits. A shared snapshot may trail them for a moment,
+// but a client that has posted a file expects to read its runs at once.
 func (s *service) withLake(ctx context.Context, ask func(*query.DB) error) error {
 	db, release, err := s.snapshots(ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
+	if isLatest(db.Snapshot) {
+		return ask(db)
+	}
+	if db, err = query.Open(ctx, s.settings.Data); err != nil {
+		return err
+	}
+	defer db.Close()
 	return ask(db)
+}
+
+func isLatest(snapshot *lake.Snapshot) bool {
+	latest, err := lake.TakeSnapshot(snapshot.Dir)
+	if err != nil {
+		return false
+	}
+	defer latest.Close()
+	return slices.EqualFunc(snapshot.Shards, latest.Shards, func(a, b lake.ShardState) bool { return a.Commit == b.Commit })
 }
 
 func (s *service) history(w http.ResponseWriter, r *http.Request) error {

@@ -8,12 +8,16 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/twmb/franz-go/pkg/kfake"
 
 	"yarnscope/internal/query"
 	"yarnscope/internal/testkit"
 	"yarnscope/internal/testkit/lakes"
+	"yarnscope/pipelines"
 	"yarnscope/pipelines/config"
 	"yarnscope/sinks/lake"
 )
@@ -24,10 +28,13 @@ type client struct {
 }
 
 func start(t *testing.T, settings config.Config) client {
-	server := httptest.NewServer(New(settings, func(ctx context.Context) (*query.DB, func(), error) {
-		db, err := query.Open(ctx, settings.Data)
-		return db, func() { _ = db.Close() }, err
-	}, lakes.Monitor(t)))
+	current := query.NewCurrent(settings.Data)
+	t.Cleanup(func() { _ = current.Close() })
+	return startWith(t, settings, current.Acquire)
+}
+
+func startWith(t *testing.T, settings config.Config, snapshots Snapshots) client {
+	server := httptest.NewServer(New(settings, snapshots, lakes.Monitor(t)))
 	t.Cleanup(server.Close)
 	return client{t, server.URL + Prefix}
 }
@@ -144,9 +151,13 @@ func TestEstimatesFollowTheLake(t *testing.T) {
 	c.refused("GET estimator/*", http.StatusBadRequest, "one pipeline")
 	c.refused("GET estimator/a%2Fc", http.StatusNotFound, "did you mean a/b")
 
+	old := lakes.Open(t, settings.Data)
 	write(t, filepath.Join(logs, "third"), "a/b 1 180000 0 0 r3 0:0 7:0")
 	lakes.ImportWith(t, settings, filepath.Join(logs, "third"))
-	c.expect("skylinestore/estimation/a%2Fb", `{"resourceAllocation":{"0":{"memory":7168,"vcores":7},"5":{"memory":0,"vcores":0}}}`)
+	const larger = `{"resourceAllocation":{"0":{"memory":7168,"vcores":7},"5":{"memory":0,"vcores":0}}}`
+	c.expect("skylinestore/estimation/a%2Fb", larger)
+	trailing := func(context.Context) (*query.DB, func(), error) { return old, func() {}, nil }
+	startWith(t, settings, trailing).expect("estimator/a%2Fb", larger)
 }
 
 func TestChangesAreGuarded(t *testing.T) {
@@ -185,4 +196,22 @@ func TestChangesAreGuarded(t *testing.T) {
 	c = start(t, settings)
 	c.refused("POST translator/runs", http.StatusForbidden, "--estimator-allow-changes")
 	c.refused("DELETE skylinestore/history/a%2Fb/r1", http.StatusForbidden, "--estimator-allow-changes")
+}
+
+func TestPostsGoToKafkaIfBrokersAreSet(t *testing.T) {
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer cluster.Close()
+	logs := t.TempDir()
+	write(t, filepath.Join(logs, "runs"), twoRuns)
+	settings := writable(t, logs)
+	settings.Kafka.Brokers = cluster.ListenAddrs()
+	c := start(t, settings)
+	c.do("POST translator/runs")
+	c.expect("skylinestore/history/*/*", "[]")
+	if ends, err := pipelines.TopicEnds(t.Context(), settings.Kafka); err != nil || slices.Max(ends) == 0 {
+		t.Errorf("the topic ends at %v: %v", ends, err)
+	}
 }
