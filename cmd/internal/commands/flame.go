@@ -135,17 +135,25 @@ func readFolded(command *cobra.Command, path, unit string) (*flame.Profile, erro
 	}
 	defer input.Close()
 	profile := &flame.Profile{Unit: unit}
-	skipped, err := profile.ReadFolded(input)
+	var lines lineCounter
+	skipped, err := profile.ReadFolded(io.TeeReader(input, &lines))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", name, err)
-	case profile.Total() == 0:
-		return nil, fmt.Errorf("%s holds no lines of FRAME;FRAME... COUNT; 'yarnscope fold' makes them from perf script text", name)
+	case profile.Total() == 0 || skipped.Lines > 10+int64(lines)/2: // other text has a few lines that end in a number
+		return nil, fmt.Errorf("%s holds no folded stacks (FRAME;FRAME... COUNT); 'yarnscope fold' makes them from perf script text", name)
 	case skipped.Lines > 0:
-		fmt.Fprintf(command.ErrOrStderr(), "Warning: skipped %s of %s. The first is line %d: expected FRAME;FRAME... COUNT. Text from perf script needs 'yarnscope fold' first.\n",
+		fmt.Fprintf(command.ErrOrStderr(), "Warning: skipped %s of %s. The first is line %d: expected FRAME;FRAME... COUNT.\n",
 			english.Plural(int(skipped.Lines), "line", ""), tabular.Printable(name), skipped.FirstLine)
 	}
 	return profile, nil
+}
+
+type lineCounter int64
+
+func (c *lineCounter) Write(data []byte) (int, error) {
+	*c += lineCounter(bytes.Count(data, []byte("\n")))
+	return len(data), nil
 }
 
 func (d *flameFlags) narrow(profile *flame.Profile) *flame.Profile {

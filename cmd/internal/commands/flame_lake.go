@@ -15,9 +15,9 @@ import (
 	"yarnscope/cmd/internal/cli"
 	"yarnscope/internal/outliers"
 	"yarnscope/internal/query"
+	"yarnscope/internal/report"
 	"yarnscope/internal/stacks"
 	"yarnscope/internal/tabular"
-	"yarnscope/pipelines/config"
 	"yarnscope/schemas"
 	"yarnscope/sinks/flame"
 )
@@ -73,19 +73,11 @@ func applicationOfJob(id string) string {
 }
 
 func stackTime(flag, text string, zone *time.Location) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
+	at, err := report.ParseTime(text, zone, time.Now())
+	if err != nil {
+		return at, cli.Usagef("%s: %w", flag, err)
 	}
-	for _, layout := range []string{time.RFC3339, time.DateOnly, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04", "2006-01-02T15:04"} {
-		if at, err := time.ParseInLocation(layout, text, zone); err == nil {
-			return at, nil
-		}
-	}
-	var age config.Period
-	if age.UnmarshalText([]byte(text)) != nil {
-		return time.Time{}, cli.Usagef("%s %q is not a date, an RFC 3339 time, or an age such as 24h or 7d", flag, text)
-	}
-	return time.Now().Add(-time.Duration(age)), nil
+	return at, nil
 }
 
 // baseline returns the filter with an application, container or run in place of its own.

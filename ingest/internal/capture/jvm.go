@@ -69,7 +69,7 @@ func (j *jvm) refreshMap(ctx context.Context, fs procFS, force bool) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	// Not the JVM's own jcmd: a job's files must never run as the agent's user.
-	output, err := exec.CommandContext(ctx, "jcmd", "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", strconv.Itoa(j.pid), "Compiler.perfmap").CombinedOutput()
+	output, err := tool(ctx, "jcmd", "-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", strconv.Itoa(j.pid), "Compiler.perfmap").CombinedOutput()
 	switch {
 	case errors.Is(err, exec.ErrNotFound):
 		j.problem = "jcmd is not on PATH; install a JDK, 17 or later"

@@ -31,9 +31,9 @@ func startRecording(ctx context.Context, program string, request *Request, proce
 	if err != nil {
 		return nil, err
 	}
-	command := exec.CommandContext(ctx, program, recordArguments(request, processes, duration)...)
+	command := tool(ctx, program, recordArguments(request, processes, duration)...)
 	var messages bytes.Buffer
-	command.Stdout, command.Stderr, command.WaitDelay = data, &messages, 5*time.Second
+	command.Stdout, command.Stderr = data, &messages
 	command.Cancel = func() error { return command.Process.Signal(os.Interrupt) } // keeps what was recorded
 	if err = os.Remove(data.Name()); err == nil {
 		err = command.Start()
@@ -51,6 +51,14 @@ func startRecording(ctx context.Context, program string, request *Request, proce
 		r.cutShort = bytes.Contains(messages.Bytes(), []byte("size limit reached"))
 	}()
 	return r, nil
+}
+
+// tool prepares perf or jcmd. Its messages are read, so they must be in English,
+// and it must not pass for a process of the container that this one may run in.
+func tool(ctx context.Context, program string, arguments ...string) *exec.Cmd {
+	command := exec.CommandContext(ctx, program, arguments...)
+	command.Env, command.WaitDelay = append(os.Environ(), "LC_ALL=C", "CONTAINER_ID="), 5*time.Second
+	return command
 }
 
 const largestRecording = "512M"
@@ -98,7 +106,7 @@ func (r *recording) replay(ctx context.Context, program string, parser *perf.Par
 	if size, err := r.data.Seek(0, io.SeekEnd); err != nil || size == 0 {
 		return err
 	}
-	command := exec.CommandContext(ctx, program, "script", "-i", "-", "-F", "comm,pid,tid,time,period,event,ip,sym,dso",
+	command := tool(ctx, program, "script", "-i", "-", "-F", "comm,pid,tid,time,period,event,ip,sym,dso",
 		"--no-inline", "--show-switch-events", "--show-lost-events")
 	var messages bytes.Buffer
 	text := &parsingWriter{parser: parser}

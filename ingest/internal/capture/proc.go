@@ -55,8 +55,7 @@ func (fs procFS) processes(selector Selector) ([]process, error) {
 	var found []process
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
-		// An agent that itself runs in a container must not record its own perf.
-		if p, alive := fs.stat(pid); err == nil && alive && pid != os.Getpid() && p.parent != os.Getpid() {
+		if p, alive := fs.stat(pid); err == nil && alive && pid != os.Getpid() {
 			if p.container = fs.containerOf(pid); !p.container.Application.IsZero() && selector.selects(p.container) {
 				found = append(found, p)
 			}

@@ -1,0 +1,150 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"yarnscope/schemas"
+)
+
+// TestMain lets the test binary play a container's process.
+func TestMain(m *testing.M) {
+	if os.Getenv("CAPTURE_TEST_WORK") == "" {
+		m.Run()
+		return
+	}
+	for end := time.Now().Add(time.Minute); time.Now().Before(end); time.Sleep(10 * time.Millisecond) {
+		burn()
+	}
+}
+
+// ownFrame matches the function, and the module where `go test` has stripped the symbols.
+const ownFrame = "capture."
+
+var sink uint64
+
+//go:noinline
+func burn() {
+	for i := range uint64(3_000_000) {
+		sink = sink*31 + i
+	}
+}
+
+// An application has an id that no other test on this host uses.
+type application struct {
+	t  *testing.T
+	id schemas.ApplicationID
+}
+
+func newApplication(t *testing.T, sequence int32) (application, Request) {
+	t.Parallel()
+	id := schemas.ApplicationID{ClusterTime: 1_600_000_000_000 + int64(os.Getpid()), Sequence: sequence}
+	return application{t, id}, Request{Selector: Selector{application: id}, Hertz: 199, Duration: 2 * time.Second}
+}
+
+func (a application) start(container int64) (pid int) {
+	command := exec.CommandContext(a.t.Context(), os.Args[0])
+	command.Env = []string{"CAPTURE_TEST_WORK=1", fmt.Sprint("CONTAINER_ID=", schemas.ContainerID{Application: a.id, Attempt: 1, Number: container})}
+	if err := command.Start(); err != nil {
+		a.t.Error(err)
+		return 0
+	}
+	a.t.Cleanup(func() { _ = command.Wait() })
+	return command.Process.Pid
+}
+
+func (a application) check(err error) {
+	a.t.Helper()
+	if errors.Is(err, ErrCannotRecord) {
+		a.t.Skip(err)
+	}
+	if err != nil {
+		a.t.Fatal(err)
+	}
+}
+
+func samplesOf(stacks []schemas.Stack, kind, frame string) (samples int64) {
+	for _, s := range stacks {
+		if s.Kind == kind && strings.Contains(s.Frames, frame) {
+			samples += s.Samples
+		}
+	}
+	return samples
+}
+
+func TestSamplesItsContainersEvenIfTheyStartLater(t *testing.T) {
+	app, request := newApplication(t, 1)
+	stranger := app
+	stranger.id.Sequence = 99
+	stranger.start(1)
+	first, later := app.start(1), make(chan int, 1)
+	time.AfterFunc(300*time.Millisecond, func() { later <- app.start(2) })
+	request.Duration = 4 * time.Second
+	result, err := NewSampler("perf", "node").Sample(t.Context(), request)
+	second := <-later
+	app.check(err)
+	if len(result.Stacks) != 2 {
+		t.Fatalf("stacks of %d processes, want 2; %q", len(result.Stacks), result.Notes)
+	}
+	for i, pid := range []int{first, second} {
+		stacks := result.Stacks[pid]
+		if samplesOf(stacks, schemas.StackCPU, ownFrame) == 0 || stacks[0].Container.Number != int64(i+1) || stacks[0].WeightUnit != schemas.Nanoseconds {
+			t.Errorf("container %d has %+v", i+1, stacks)
+		}
+	}
+}
+
+func TestRecordsWaits(t *testing.T) {
+	app, request := newApplication(t, 2)
+	pid := app.start(1)
+	request.OffCPU = true
+	result, err := NewSampler("perf", "node").Sample(t.Context(), request)
+	app.check(err)
+	if stacks := result.Stacks[pid]; samplesOf(stacks, schemas.StackBlocked, ";") == 0 || samplesOf(stacks, schemas.StackCPU, "") > 0 {
+		t.Errorf("got %+v", stacks)
+	}
+}
+
+func TestContinuousSamplingYieldsToARequest(t *testing.T) {
+	app, request := newApplication(t, 3)
+	covered, uncovered := app.start(1), app.start(2)
+	sampler := NewSampler("perf", "node")
+	ctx, stop := context.WithCancel(t.Context())
+	var asking sync.WaitGroup
+	var asked, continuous Result
+	var askedErr, continuousErr error
+	asking.Go(func() {
+		one := Selector{container: schemas.ContainerID{Application: app.id, Attempt: 1, Number: 1}}
+		asked, askedErr = sampler.Sample(ctx, Request{Selector: one, Hertz: 199, Duration: time.Minute})
+	})
+	for len(sampler.spans()) == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	var first sync.Once
+	sampler.Continuously(ctx, request, func(result Result, err error) {
+		first.Do(func() { continuous, continuousErr = result, err })
+		stop()
+	})
+	asking.Wait()
+	app.check(errors.Join(askedErr, continuousErr))
+	if len(continuous.Stacks[covered]) > 0 || len(continuous.Stacks[uncovered]) == 0 {
+		t.Errorf("continuous sampling has %d stacks of the requested container and %d of the other", len(continuous.Stacks[covered]), len(continuous.Stacks[uncovered]))
+	}
+	if len(asked.Stacks[covered]) == 0 && len(asked.Notes) == 0 {
+		t.Error("the request lost its stacks when it was stopped, and does not say so")
+	}
+}
+
+func TestMissingPerf(t *testing.T) {
+	_, err := NewSampler("no-such-perf", "node").Sample(t.Context(), Request{})
+	if !errors.Is(err, ErrCannotRecord) || !strings.Contains(err.Error(), "linux-perf") {
+		t.Errorf("got %v", err)
+	}
+}
