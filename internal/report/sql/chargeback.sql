@@ -30,6 +30,8 @@ WITH {{template "apps" .}}, spans AS (
     list_distinct([t FOR t IN tags IF t <> '' AND
       {{- if .TagPrefix}} starts_with(lower(t), lower({{quote .TagPrefix}})){{else}} NOT starts_with(lower(t), 'timeline_flow_'){{end}}]) AS own_tags{{end}}
   FROM apps LEFT JOIN counted USING (cluster, application_id)
+  {{- if not .Since.IsZero}}
+  WHERE finished_at IS NULL OR finished_at > {{time .Since}} OR mb_seconds > 0{{end}}
 ), totals AS (
   SELECT {{.Key}}, count(*) AS applications, sum(mb_seconds) / 1024 / 3600 AS gb_hours, sum(core_seconds) / 3600 AS vcore_hours,
     sum(mb_seconds * coalesce(failed, false)::INT) / 1024 / 3600 AS failed_gb_hours,

@@ -36,7 +36,9 @@ WITH {{template "apps" .}}, {{template "held" .}}, workers AS (
 ), hosts AS (
   SELECT cluster, host, count(*) AS applications, sum(containers) AS containers,
     CASE WHEN sum(known) > 0 THEN sum(failures) END AS failures, CASE WHEN sum(known) > 0 THEN sum(expected_failures) END AS expected_failures,
-    count(*) FILTER (failed) AS failed_apps, sum(chance) AS expected_apps, count(DISTINCT job) FILTER (failed) AS failed_jobs,
+    -- An application that would most likely have failed on any host is no evidence.
+    count(*) FILTER (failed AND chance < 0.5) AS failed_apps, sum(chance) FILTER (chance < 0.5) AS expected_apps,
+    count(DISTINCT job) FILTER (failed AND chance < 0.5) AS failed_jobs,
     count(ratio) AS timed_apps, median(ratio) AS ratio, count(*) FILTER (ratio <= 1 / 1.25) AS faster,
     count(*) FILTER (ratio >= 1.25) AS slower, count(DISTINCT job) FILTER (ratio >= 1.25) AS slower_jobs
   FROM trials GROUP BY ALL
