@@ -43,38 +43,30 @@ type engine struct {
 // NewCurrent returns a Current for the lake in dir. It opens nothing yet.
 func NewCurrent(dir string) *Current { return &Current{dir: dir} }
 
-// With calls use with the latest snapshot, which use must not keep or close.
-// Without a lake the error is lake.ErrNoLake.
-func (c *Current) With(ctx context.Context, use func(*DB) error) error {
-	e, err := c.acquire(ctx)
-	if err != nil {
-		return err
-	}
-	defer func() {
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		c.release(e)
-		c.using.Done()
-	}()
-	return use(e.DB)
-}
-
-func (c *Current) acquire(ctx context.Context) (*engine, error) {
+// Acquire lends the latest snapshot until release is called, once. Without a lake
+// the error is lake.ErrNoLake.
+func (c *Current) Acquire(ctx context.Context) (db *DB, release func(), err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.closed {
-		return nil, fs.ErrClosed
+		return nil, nil, fs.ErrClosed
 	}
 	if c.newest == nil || c.newest.held == nil {
 		// Others wait for the same engine, so the first caller's leaving must not spoil it.
 		if err := c.refresh(context.WithoutCancel(ctx)); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		c.startHold(c.newest)
 	}
-	c.newest.users++
+	e := c.newest
+	e.users++
 	c.using.Add(1)
-	return c.newest, nil
+	return e.DB, func() {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		c.release(e)
+		c.using.Done()
+	}, nil
 }
 
 func (c *Current) startHold(e *engine) {
@@ -161,7 +153,7 @@ func (c *Current) release(e *engine) {
 // discard has nobody to tell of a failure, which can only leave a temporary folder.
 func (e *engine) discard() { _ = e.Close() }
 
-// Close waits for the calls of With that have begun, and refuses later ones.
+// Close waits until every snapshot is released, and lends no more.
 func (c *Current) Close() (err error) {
 	c.mutex.Lock()
 	c.closed = true

@@ -32,9 +32,12 @@ func TestCurrentFollowsCommits(t *testing.T) {
 	current := query.NewCurrent(settings.Data)
 	with := func(use func(*query.DB)) {
 		t.Helper()
-		if err := current.With(t.Context(), func(db *query.DB) error { use(db); return nil }); err != nil {
+		db, release, err := current.Acquire(t.Context())
+		if err != nil {
 			t.Fatal(err)
 		}
+		defer release()
+		use(db)
 	}
 	// importDay waits until current agrees with a new snapshot, and returns its engine.
 	importDay := func(day int) (engine *query.DB) {
@@ -51,7 +54,7 @@ func TestCurrentFollowsCommits(t *testing.T) {
 		})
 		return engine
 	}
-	if err := current.With(t.Context(), nil); !errors.Is(err, lake.ErrNoLake) {
+	if _, _, err := current.Acquire(t.Context()); !errors.Is(err, lake.ErrNoLake) {
 		t.Fatalf("before there is a lake: %v", err)
 	}
 	if importDay(0) != importDay(1) {
@@ -77,7 +80,7 @@ func TestCurrentFollowsCommits(t *testing.T) {
 	if err := current.Close(); err != nil {
 		t.Error(err)
 	}
-	if err := current.With(t.Context(), nil); !errors.Is(err, fs.ErrClosed) {
+	if _, _, err := current.Acquire(t.Context()); !errors.Is(err, fs.ErrClosed) {
 		t.Errorf("after Close: %v", err)
 	}
 }

@@ -25,6 +25,8 @@ type Config struct {
 	JobWidth      float64 // scales the containers per job: about 5 to 30 at 1
 	Opportunistic float64 // share of ad-hoc MapReduce jobs; none under Hadoop27 or AuditOnly, which cannot show them
 
+	MLJob bool // one TensorFlow job under XLearning, with its history file
+
 	FailureRate float64 // about twice this share of applications meet trouble, and half this share of tasks
 	LostNodes   int
 	Recoveries  int // RM restarts that keep the running applications
@@ -48,6 +50,11 @@ type Sources struct {
 	// TimelineWindow limits the timeline, which has a file per container, to
 	// applications submitted this close to the end or later. Zero means all.
 	TimelineWindow time.Duration
+
+	// Stacks are folded CPU stacks, a file for each task of a recurring pipeline.
+	// StacksWindow limits them as TimelineWindow does the timeline.
+	Stacks       bool
+	StacksWindow time.Duration
 
 	UsageInterval                  time.Duration // between a container's readings; zero means none
 	UsageInNMLogs, UsageInTimeline bool
@@ -131,8 +138,8 @@ func Default() Config {
 	}
 }
 
-// Demo returns two weeks with every plant, in under 150 MB and 5,000 files. It
-// ends with applications running, and goes on if it is advanced further.
+// Demo returns two weeks with every plant, stacks and an ML job, in under 150 MB
+// and 7,000 files. It ends with applications running, and goes on if it is advanced further.
 func Demo() Config {
 	c := Default()
 	c.Duration, c.Drain = 14*24*time.Hour, false
@@ -140,7 +147,8 @@ func Demo() Config {
 	c.AdHocRate, c.FailureRate, c.LostNodes = 2, 0.02, 2
 	c.Dialect, c.Noise = Hadoop33, false
 	c.Sources.TimelineWindow, c.Sources.UsageInterval = 24*time.Hour, 4*time.Minute
-	c.Plants = AllPlants()
+	c.Sources.Stacks, c.Sources.StacksWindow = true, 36*time.Hour // two runs of a daily pipeline
+	c.Plants, c.MLJob = AllPlants(), true
 	return c
 }
 
@@ -173,6 +181,7 @@ func (c Config) Validate() error {
 	within("the number of RM cold starts", float64(c.ColdStarts), 0, 1000)
 	require(c.Zone != nil, "the time zone is missing")
 	require(c.Sources.TimelineWindow >= 0, "the timeline window is negative")
+	require(c.Sources.StacksWindow >= 0, "the window of stacks is negative")
 	require(c.Sources.UsageInterval == 0 || c.Sources.UsageInterval >= 100*time.Millisecond,
 		fmt.Sprintf("the usage interval is %s: it must be at least 100ms, or 0 for no readings", c.Sources.UsageInterval))
 

@@ -20,10 +20,12 @@ import (
 
 // The folders of a simulation.
 const (
-	RMDir       = "rm"
-	NMDir       = "nm"
-	TimelineDir = "timeline"
-	TruthDir    = "truth"
+	RMDir        = "rm"
+	NMDir        = "nm"
+	TimelineDir  = "timeline"
+	StacksDir    = "stacks"
+	MLHistoryDir = "mlhistory"
+	TruthDir     = "truth"
 )
 
 // Plant is a row of truth/plants.csv.
@@ -72,7 +74,7 @@ func New(dir string, config Config) (*Simulation, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
-	if err := claim(dir, config.Sources); err != nil {
+	if err := claim(dir, config); err != nil {
 		return nil, err
 	}
 	answers, err := truth.Create(filepath.Join(dir, TruthDir))
@@ -88,10 +90,11 @@ func New(dir string, config Config) (*Simulation, error) {
 	return s, nil
 }
 
-var folders = []string{TruthDir, RMDir, NMDir, TimelineDir}
+var folders = []string{TruthDir, RMDir, NMDir, TimelineDir, StacksDir, MLHistoryDir}
 
 // claim makes the folders, so that a follower can be pointed at them at once.
-func claim(dir string, sources Sources) error {
+func claim(dir string, config Config) error {
+	sources := config.Sources
 	for _, name := range folders {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
 			return fmt.Errorf("%s already holds %q, and two simulations must not mix: choose an empty folder: %w", dir, name, fs.ErrExist)
@@ -100,7 +103,7 @@ func claim(dir string, sources Sources) error {
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return err
 	}
-	for i, wanted := range []bool{true, sources.RMLog, sources.NMLogs, sources.Timeline} {
+	for i, wanted := range []bool{true, sources.RMLog, sources.NMLogs, sources.Timeline, sources.Stacks, config.MLJob} {
 		if wanted {
 			if err := os.Mkdir(filepath.Join(dir, folders[i]), 0o750); err != nil {
 				return err
@@ -197,20 +200,30 @@ func (c Config) sources(dir string) []source {
 		sources = append(sources, render.NewNMLogs(filepath.Join(dir, NMDir), style, c.Nodes, c.Sources.UsageInNMLogs))
 	}
 	if c.Sources.Timeline {
-		var from schemas.Millis
-		if c.Sources.TimelineWindow > 0 {
-			from = schemas.MillisOf(c.End().Add(-c.Sources.TimelineWindow))
-		}
+		from := c.windowStart(c.Sources.TimelineWindow)
 		sources = append(sources, render.NewTimeline(filepath.Join(dir, TimelineDir), style, from, c.Sources.UsageInTimeline))
 	}
+	if c.Sources.Stacks {
+		sources = append(sources, render.NewStacks(filepath.Join(dir, StacksDir), c.windowStart(c.Sources.StacksWindow)))
+	}
+	if c.MLJob {
+		sources = append(sources, render.NewMLHistory(filepath.Join(dir, MLHistoryDir), style))
+	}
 	return sources
+}
+
+func (c Config) windowStart(window time.Duration) schemas.Millis {
+	if window == 0 {
+		return 0
+	}
+	return schemas.MillisOf(c.End().Add(-window))
 }
 
 func (c Config) settings() model.Settings {
 	s := model.Settings{
 		Seed: c.Seed, Start: schemas.MillisOf(c.Start), End: schemas.MillisOf(c.End()), Drain: c.Drain,
 		Nodes: c.Nodes, NodeSize: model.Resource{MemoryMB: int64(c.NodeMemoryMB), VCores: int64(c.NodeVCores)},
-		Pipelines: c.Pipelines, AdHocRate: c.AdHocRate, JobWidth: c.JobWidth,
+		Pipelines: c.Pipelines, AdHocRate: c.AdHocRate, JobWidth: c.JobWidth, MLJob: c.MLJob,
 		FailureRate: c.FailureRate, LostNodes: c.LostNodes, Recoveries: c.Recoveries, ColdStarts: c.ColdStarts,
 		Wasteful: c.Plants.Wasteful, BadNode: c.Plants.BadNode, StarvedQueue: c.Plants.StarvedQueue, SlowRuns: c.Plants.SlowRuns,
 	}

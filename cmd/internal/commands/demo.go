@@ -1,56 +1,69 @@
 package commands
 
 import (
+	"errors"
 	"fmt"
-	"os"
+	"log/slog"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"yarnscope/cmd/internal/cli"
-	"yarnscope/internal/query"
-	"yarnscope/internal/simulate"
-	"yarnscope/internal/tabular"
-	"yarnscope/pipelines"
+	"yarnscope/internal/demo"
+	"yarnscope/internal/web"
 )
-
-var demoFindings = []struct{ question, sql string }{
-	{"Who wastes memory?", `SELECT pipeline_id, round(sum((a.memory_mb - avg_used_mb) * epoch(ends_at - starts_at)) / 1024 / 3600) AS unused_gb_hours
-FROM allocations a JOIN containers USING (cluster, container_id) GROUP BY ALL ORDER BY 2 DESC NULLS LAST LIMIT 3`},
-	{"Which containers were killed for memory?", `SELECT container_id, host, memory_mb, peak_used_mb, exit_reason
-FROM containers WHERE outcome = 'memory_killed' ORDER BY held_until DESC LIMIT 3`},
-}
 
 func demoCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:     "demo [--data DIR]",
-		Short:   "Simulate a cluster, run the pipeline on its files, and print findings",
-		Example: "  yarnscope demo",
-		Args:    cobra.NoArgs,
+		Use:   "demo [--data DIR] [--no-serve]",
+		Short: "Simulate a cluster, show what is wrong with it, and serve the pages",
+		Long: `Simulate two weeks of a cluster with planted problems, stacks and an ML job, run
+the pipeline on its files, and print what the reports find. Then serve the pages
+while the cluster goes on, until interrupted.
+
+The lake stays, for the other commands. A second demo replaces it; a folder that
+holds anything else is refused.`,
+		Example: `  yarnscope demo
+  yarnscope demo --data demo-lake --no-serve`,
+		Args: cobra.NoArgs,
 	}
-	s := cli.Bind(command, []string{"data"})
-	command.RunE = func(command *cobra.Command, _ []string) error {
-		files, err := os.MkdirTemp("", "yarnscope-demo-")
-		if err != nil {
-			return err
-		}
-		defer os.RemoveAll(files)
-		if _, err := simulate.Write(files, simulate.Demo()); err != nil {
-			return err
-		}
-		s.Cluster, s.Kafka.Brokers = "simulated", nil
-		if _, err := pipelines.Import(command.Context(), s.Config, []string{files}, nil, s.Monitor(command), func(int64, int64) {}); err != nil {
-			return err
-		}
-		return withLake(command, s, func(db *query.DB) error {
-			fmt.Fprintln(command.OutOrStdout(), "All of this data is simulated.")
-			for _, finding := range demoFindings {
-				fmt.Fprintf(command.OutOrStdout(), "\n%s\n", finding.question)
-				if err := db.Write(command.Context(), tabular.Table.NewWriter(command.OutOrStdout()), finding.sql); err != nil {
-					return err
-				}
+	s := cli.Bind(command, []string{"data", "listen"}, cli.WebFlags, cli.ReportsFlags)
+	describeListen(command, "(default "+web.DefaultAddress+")")
+	noServe := command.Flags().Bool("no-serve", false, "exit after printing the findings")
+	command.RunE = func(command *cobra.Command, _ []string) (err error) {
+		var server *web.Server
+		if !*noServe { // first, so that a busy port costs no waiting
+			if _, server, err = listenForPages(s); err != nil {
+				return err
 			}
-			return nil
-		})
+			defer server.Close()
+		}
+		if err = runDemo(command, s, server); command.Context().Err() != nil {
+			return nil // an interrupt is the way to end it
+		}
+		return err
 	}
 	return command
+}
+
+func runDemo(command *cobra.Command, s *cli.Settings, server *web.Server) (err error) {
+	s.LogLevel = max(s.LogLevel, slog.LevelWarn)
+	ctx, mon, stderr := command.Context(), s.Monitor(command), command.ErrOrStderr()
+	d, err := demo.New(ctx, s.Config, demo.Cluster(time.Now()), mon)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.Close()) }()
+	fmt.Fprintln(stderr, "Simulating two weeks of a YARN cluster, and importing its logs...")
+	bar := newProgress(stderr, "importing", bytesUnit)
+	err = d.Fill(ctx, bar.update)
+	bar.close()
+	if err != nil {
+		return err
+	}
+	if err := d.Tour(ctx, command.OutOrStdout()); err != nil || server == nil {
+		return err
+	}
+	fmt.Fprintf(command.OutOrStdout(), "\nThe pages are at %s while simulated events keep arriving. Ctrl-C stops it.\n", server.URL())
+	return server.Serve(ctx, d.Settings, mon, func() error { return d.Live(ctx) })
 }

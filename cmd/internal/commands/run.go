@@ -4,6 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"yarnscope/cmd/internal/cli"
+	"yarnscope/internal/web"
+	"yarnscope/internal/web/access"
 	"yarnscope/pipelines"
 )
 
@@ -12,17 +14,34 @@ func runCommand() *cobra.Command {
 		Use:   "run --follow PATH --data DIR",
 		Short: "Follow files into a lake, without Kafka",
 		Long: `Run an agent and a transformer in one process, without Kafka. The positions in
-the files are kept in the lake unless --state names another folder.`,
+the files are kept in the lake unless --state names another folder.
+
+With --listen it serves what serve does. On an address other than loopback,
+without a password, a token or --web-no-auth, that is only /metrics and /healthz.`,
 		Example: `  yarnscope run --follow /var/log/hadoop-yarn --data /srv/yarnscope
   yarnscope run --follow '/logs/*/hadoop-*-nodemanager-*.log' --follow /logs/rm1 --listen 127.0.0.1:9998`,
 		Args: cobra.NoArgs,
 	}
-	s := cli.Bind(command, cli.FollowFlags, cli.ReaderFlags, cli.PollingFlags, cli.ProfilingFlags, cli.WriterFlags, cli.DaemonFlags, []string{"commit-interval"})
+	s := cli.Bind(command, cli.FollowFlags, cli.ReaderFlags, cli.PollingFlags, cli.ProfilingFlags, cli.WriterFlags, cli.DaemonFlags, []string{"commit-interval"}, pageFlags)
+	describeListen(command, "(default: none)")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if err := s.NeedSources(); err != nil {
 			return err
 		}
-		return s.RunDaemon(command, pipelines.Run)
+		if s.Listen == "" {
+			return s.RunDaemon(command, pipelines.Run)
+		}
+		policy, err := access.New(s.Listen, s.Web)
+		if err != nil {
+			return cli.Usagef("%w", err)
+		}
+		server, err := web.Listen(policy)
+		if err != nil {
+			return err
+		}
+		ctx, mon := command.Context(), s.Monitor(command)
+		announce(mon.Log, policy, server)
+		return server.Serve(ctx, s.Config, mon, func() error { return pipelines.Run(ctx, s.Config, mon) })
 	}
 	return command
 }

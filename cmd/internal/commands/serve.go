@@ -1,5 +1,72 @@
 package commands
 
-import "github.com/spf13/cobra"
+import (
+	"cmp"
+	"log/slog"
+	"slices"
 
-func serveCommand() *cobra.Command { return &cobra.Command{Use: "serve", Hidden: true} }
+	"github.com/spf13/cobra"
+
+	"yarnscope/cmd/internal/cli"
+	"yarnscope/internal/web"
+	"yarnscope/internal/web/access"
+)
+
+// pageFlags are those of every command that serves the pages.
+var pageFlags = slices.Concat(cli.WebFlags, cli.EstimatorFlags, cli.ReportsFlags)
+
+func serveCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "serve [--listen ADDR]",
+		Short: "Show a lake in a browser, and as JSON",
+		Long: `Serve web pages about a lake, the same data as JSON under /api/v1/, Hadoop's
+/resourceestimator routes, /metrics and /healthz. The lake may be written
+meanwhile, and need not exist yet.
+
+An address other than loopback needs a password or token, or --web-no-auth.`,
+		Example: `  yarnscope serve --data /srv/yarnscope
+  yarnscope serve --listen :9998 --web-password-file password.txt --web-cert-file cert.pem --web-key-file key.pem`,
+		Args: cobra.NoArgs,
+	}
+	s := cli.Bind(command, []string{"data"}, cli.DaemonFlags, pageFlags)
+	describeListen(command, "(default "+web.DefaultAddress+")")
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		policy, server, err := listenForPages(s)
+		if err != nil {
+			return err
+		}
+		ctx, mon := command.Context(), s.Monitor(command)
+		announce(mon.Log, policy, server)
+		return server.Serve(ctx, s.Config, mon, func() error { <-ctx.Done(); return nil })
+	}
+	return command
+}
+
+func describeListen(command *cobra.Command, more string) {
+	command.Flags().Lookup("listen").Usage = "`address` on which to serve the pages, /metrics and /healthz " + more
+}
+
+// listenForPages refuses an exposed address before it opens any socket.
+func listenForPages(s *cli.Settings) (*access.Policy, *web.Server, error) {
+	policy, err := access.New(cmp.Or(s.Listen, web.DefaultAddress), s.Web)
+	if err == nil && policy.Exposed() {
+		err = access.ErrExposed
+	}
+	if err != nil {
+		return nil, nil, cli.Usagef("%w", err)
+	}
+	server, err := web.Listen(policy)
+	return policy, server, err
+}
+
+func announce(log *slog.Logger, policy *access.Policy, server *web.Server) {
+	address := server.Address()
+	if policy.Exposed() {
+		log.Info("serving /metrics and /healthz", "address", address, "note", access.ErrExposed)
+		return
+	}
+	log.Info("serving the pages, /metrics and /healthz", "address", address, "url", server.URL())
+	if !policy.Address.IP.IsLoopback() && policy.HasSecret() && policy.TLS == nil {
+		log.Warn("the password crosses the network unencrypted; give --web-cert-file and --web-key-file, or use a proxy with TLS")
+	}
+}

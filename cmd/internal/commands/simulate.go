@@ -67,12 +67,13 @@ func (r *simulationFlags) define(f *pflag.FlagSet) {
 	f.IntVar(&r.LostNodes, "lost-nodes", r.LostNodes, "times that a node is lost")
 	f.IntVar(&r.Recoveries, "recoveries", r.Recoveries, "RM restarts that recover running applications")
 	f.IntVar(&r.ColdStarts, "cold-starts", r.ColdStarts, "RM restarts that abandon them")
+	f.BoolVar(&r.MLJob, "ml-job", false, "add a TensorFlow job under XLearning, with its history file")
 	f.BoolVar(&r.plant, "plant", false, "plant a wasteful pipeline, a bad node, a starved queue and slow runs")
 	f.StringVar((*string)(&r.Dialect), "hadoop", string(r.Dialect), "`release` whose lines to write: 2.7, 2.10, 3.2 or 3.3")
 	f.StringVar((*string)(&r.Scheduler), "scheduler", string(r.Scheduler), "`capacity` or fair")
 	f.StringVar((*string)(&r.Audit), "audit", string(r.Audit), "audit lines: `stock` for the release, on, off or only")
 	f.BoolVar(&r.Wrapped, "wrapped", false, "write the RM's log in the resource estimator's format")
-	f.StringSliceVar(&r.sources, "sources", []string{simulate.RMDir, simulate.NMDir, simulate.TimelineDir}, "`files` to write")
+	f.StringSliceVar(&r.sources, "sources", []string{simulate.RMDir, simulate.NMDir, simulate.TimelineDir}, "`files` to write: rm, nm, timeline or stacks")
 	f.DurationVar(&r.Sources.UsageInterval, "usage-interval", r.Sources.UsageInterval, "time between a container's readings; 0 for none")
 }
 
@@ -88,12 +89,13 @@ func (r *simulationFlags) complete(zone *time.Location) (err error) {
 		r.Plants = simulate.AllPlants()
 	}
 	for _, source := range r.sources {
-		if !slices.Contains([]string{simulate.RMDir, simulate.NMDir, simulate.TimelineDir}, source) {
-			return fmt.Errorf("--sources: %q is not rm, nm or timeline", source)
+		if !slices.Contains([]string{simulate.RMDir, simulate.NMDir, simulate.TimelineDir, simulate.StacksDir}, source) {
+			return fmt.Errorf("--sources: %q is not rm, nm, timeline or stacks", source)
 		}
 	}
 	r.Sources.RMLog = slices.Contains(r.sources, simulate.RMDir)
 	r.Sources.NMLogs = slices.Contains(r.sources, simulate.NMDir)
 	r.Sources.Timeline = slices.Contains(r.sources, simulate.TimelineDir)
+	r.Sources.Stacks = slices.Contains(r.sources, simulate.StacksDir)
 	return r.Validate()
 }

@@ -21,6 +21,7 @@ type Settings struct {
 	AdHocRate     float64
 	JobWidth      float64
 	Opportunistic float64
+	MLJob         bool
 	UsageInterval schemas.Millis
 
 	FailureRate                       float64
@@ -78,6 +79,9 @@ func New(settings Settings, observers ...Observer) *Cluster {
 	m.planWorkload()
 	m.planFaults()
 	m.planPlants()
+	if settings.MLJob {
+		m.planMLJob()
+	}
 	return m
 }
 

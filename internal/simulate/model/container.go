@@ -66,6 +66,9 @@ func (m *Cluster) start(c *Container) {
 		m.runMaster(c)
 		return
 	}
+	if c.Attempt.App.Type == XLearning {
+		takeRole(c)
+	}
 	length, status := m.drawTask(c)
 	m.monitor(c, length)
 	m.exitAfter(length, c, status)
@@ -98,7 +101,7 @@ func (m *Cluster) drawTask(c *Container) (length schemas.Millis, status int64) {
 func (m *Cluster) taskLength(c *Container) schemas.Millis {
 	a := c.Attempt
 	stage := a.App.job.stages[a.stage]
-	if a.App.Type == spark {
+	if a.App.Type != mapReduce {
 		if a.stageEnd == 0 {
 			a.stageEnd = m.now + m.around(stage.length, 0.05)
 		}
@@ -109,7 +112,7 @@ func (m *Cluster) taskLength(c *Container) schemas.Millis {
 	case c.Node.bad:
 		return scale(length, badNodeSlowdown)
 	case a.App.Plant == SlowContainers:
-		return scale(length, plantedSlowdown)
+		return scale(length, PlantedSlowdown)
 	case a.App.Plant == SlowTail && c.ID.InEpoch() == a.issued && a.waiting == 0:
 		return scale(length, plantedStraggler)
 	}

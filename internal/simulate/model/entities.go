@@ -65,7 +65,7 @@ type Application struct {
 	Text        string // ID as YARN prints it
 	Name        string
 	User        string
-	Type        string // MAPREDUCE or SPARK
+	Type        string // MAPREDUCE, SPARK or XLearning
 	Queue       *Queue
 	PipelineID  string
 	RunID       string
@@ -117,6 +117,7 @@ type Attempt struct {
 	waiting  int            // tasks without a container
 	held     int            // tasks with one
 	failures int
+	roles    int // given out, in an ML job
 	asking   bool
 	refusals int // asks in a row that found no room
 	reserved *Container
@@ -139,6 +140,7 @@ type Container struct {
 	IsMaster      bool
 	Opportunistic bool
 	PID           int64
+	Role          string // in an ML job, once it has started
 
 	// Each is zero until it has happened.
 	AllocatedAt, AcquiredAt, CreatedAt, StartedAt, ExitedAt, ReleasedAt schemas.Millis

@@ -36,11 +36,13 @@ type Plant struct {
 	RunID, ApplicationID string
 }
 
+// PlantedSlowdown is how many times as long each task takes for SlowContainers.
+const PlantedSlowdown = 2.8
+
 // Each planted slow run takes two to three times its usual five minutes.
 const (
 	plantedQueueWait    = 10 * minute
 	plantedLocalization = 150 * second
-	plantedSlowdown     = 2.8
 	plantedStraggler    = 8
 
 	badNodeFailureRate = 0.3

@@ -30,6 +30,9 @@ func (m *Cluster) monitor(c *Container, length schemas.Millis) {
 	if interval == 0 {
 		return
 	}
+	if c.Role != "" {
+		interval = min(interval, mlInterval)
+	}
 	var read func()
 	read = func() {
 		if c.running() {

@@ -29,10 +29,10 @@ type Gantt struct {
 }
 
 // phases are in painting order, so that trouble is never covered.
-var phases = []string{"stopped", "succeeded", "running", "unused", "waiting", "localizing", "preempted", "node_lost", "failed", "memory_killed"}
+var phases = []string{"unknown", "stopped", "succeeded", "running", "unused", "waiting", "localizing", "preempted", "node_lost", "failed", "memory_killed"}
 
 const (
-	firstTrouble = 6
+	firstTrouble = 7
 	ganttRows    = 320
 	ganttHeight  = 400.0
 )

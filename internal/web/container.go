@@ -1,0 +1,147 @@
+package web
+
+import (
+	"cmp"
+	"html/template"
+	"slices"
+
+	"yarnscope/internal/explain"
+	"yarnscope/internal/stacks"
+	"yarnscope/internal/web/chart"
+	"yarnscope/schemas"
+)
+
+type containerRow struct {
+	Cluster       text   `json:"cluster"`
+	ID            text   `json:"container_id"`
+	Application   text   `json:"application_id"`
+	Attempt       number `json:"attempt"`
+	IsAM          bool   `json:"is_am"`
+	Host          text   `json:"host"`
+	Queue         text   `json:"queue"`
+	MemoryMB      number `json:"memory_mb"`
+	VCores        number `json:"vcores"`
+	ExecutionType text   `json:"execution_type"`
+	Locality      text   `json:"locality"`
+	Outcome       text   `json:"outcome"`
+	ExitStatus    number `json:"exit_status"`
+	ExitReason    text   `json:"exit_reason"`
+	Diagnostics   text   `json:"diagnostics"`
+	PeakMB        number `json:"peak_used_mb"`
+	UsageSamples  int    `json:"usage_samples"`
+	StackSamples  int    `json:"stack_samples"`
+
+	AllocatedAt  instant `json:"allocated_at"`
+	AcquiredAt   instant `json:"acquired_at"`
+	CreatedAt    instant `json:"created_at"`
+	LocalizingAt instant `json:"localization_started_at"`
+	LocalizedAt  instant `json:"localization_finished_at"`
+	StartedAt    instant `json:"started_at"`
+	PausedAt     instant `json:"paused_at"`
+	ResumedAt    instant `json:"resumed_at"`
+	FinishedAt   instant `json:"finished_at"`
+	ReleasedAt   instant `json:"released_at"`
+	HeldFrom     instant `json:"held_from"`
+	HeldUntil    instant `json:"held_until"`
+}
+
+type reading struct {
+	Container text    `json:"container_id"`
+	At        instant `json:"sampled_at"`
+	UsedMB    number  `json:"used_mb"`
+	CPU       number  `json:"cpu_percent"`
+}
+
+type containerView struct {
+	containerRow
+	period
+	Readings []reading      `json:"usage"`
+	Story    *explain.Story `json:"explanation"`
+	Flame    template.HTML  `json:"-"`
+}
+
+func loadContainer(r *request) (*containerView, error) {
+	id, length := schemas.ScanContainerID(r.id)
+	if length == 0 || length < len(r.id) {
+		return nil, r.notFound("container")
+	}
+	r.id = id.String()
+	// Files are sorted by application, so that is what finds them.
+	where := sqlf("application_id = %s AND %s", id.Application.String(), r.named("container_id"))
+	row, err := rowOf[containerRow](r, "container", sqlf("FROM containers WHERE %s", where))
+	if err = cmp.Or(err, r.choose(row.Cluster)); err != nil {
+		return nil, err
+	}
+	v := &containerView{containerRow: row}
+	err = together(
+		func() (err error) { v.Story, err = r.explain(row.ID); return err },
+		func() (err error) {
+			v.Readings, err = rowsOf[reading](r, sqlf("FROM container_usage WHERE %s AND %s ORDER BY sampled_at", where, r.here()))
+			if err == nil && row.StackSamples > 0 {
+				v.Flame, err = r.inlineFlame(stacks.Filter{Application: string(row.Application), Container: r.id}, "CPU of "+r.id)
+			}
+			return err
+		},
+	)
+	if err != nil {
+		return nil, err
+	}
+	first, last := row.HeldFrom, row.HeldUntil
+	if count := len(v.Readings); count > 0 {
+		first, last = min(cmp.Or(first, v.Readings[0].At), v.Readings[0].At), max(last, v.Readings[count-1].At)
+	}
+	v.period, err = r.period(everything, first, last)
+	return v, err
+}
+
+// Status is the outcome, or that there is none yet.
+func (c containerRow) Status() text {
+	if c.Outcome == "" && c.HeldUntil == 0 && c.HeldFrom != 0 {
+		return "running"
+	}
+	return c.Outcome
+}
+
+type milestone struct {
+	Name, Source string
+	At           instant
+	After        number // seconds since the one before
+}
+
+// Lifecycle returns the moments that are known, in order.
+func (c containerRow) Lifecycle() []milestone {
+	known := slices.DeleteFunc([]milestone{
+		{Name: "Allocated", Source: "RM", At: c.AllocatedAt}, {Name: "Acquired by its master", Source: "RM", At: c.AcquiredAt},
+		{Name: "Created", Source: "node", At: c.CreatedAt}, {Name: "Localizing", Source: "node", At: c.LocalizingAt},
+		{Name: "Localized", Source: "node", At: c.LocalizedAt}, {Name: "Started", Source: "node", At: c.StartedAt},
+		{Name: "Paused", Source: "node", At: c.PausedAt}, {Name: "Resumed", Source: "node", At: c.ResumedAt},
+		{Name: "Finished", Source: "node", At: c.FinishedAt}, {Name: "Released", Source: "RM", At: c.ReleasedAt},
+	}, func(m milestone) bool { return m.At == 0 })
+	slices.SortStableFunc(known, func(a, b milestone) int { return cmp.Compare(a.At, b.At) })
+	for i := 1; i < len(known); i++ {
+		known[i].After = known[i-1].At.To(known[i].At)
+	}
+	return known
+}
+
+// Charts draws memory and CPU against their limits.
+func (v *containerView) Charts() template.HTML {
+	return usageCharts(v.Readings, v.span(), v.MemoryMB, v.VCores)
+}
+
+func usageCharts(readings []reading, span chart.Span, memoryMB, vcores number) template.HTML {
+	plot := func(title string, unit chart.Unit, limitName string, limit number, value func(reading) number) template.HTML {
+		series := []chart.Series{{Name: "used", Class: "used", Shape: chart.Line}}
+		for _, reading := range readings {
+			if n := value(reading); n.Known {
+				series[0].Points = append(series[0].Points, chart.Point{At: schemas.Millis(reading.At), Value: n.Value})
+			}
+		}
+		if limit.Known {
+			series = append(series, chart.Series{Name: limitName, Class: "limit", Shape: chart.Steps, Points: []chart.Point{{At: span.From, Value: limit.Value}}})
+		}
+		return chart.Plot{Title: title, Span: span, Unit: unit, Series: series, Width: chart.Half, Height: 180, Zoom: true}.HTML()
+	}
+	return plot("Memory", chart.MB, "limit", memoryMB, func(r reading) number { return r.UsedMB }) +
+		plot("CPU, as % of one core", chart.Percent, "its vcores", number{100 * vcores.Value, vcores.Known}, func(r reading) number { return r.CPU })
+}

@@ -1,0 +1,139 @@
+// Package findings words the first rows of the reports that an operator reads
+// first. It adds no judgement of its own to theirs.
+package findings
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"yarnscope/internal/query"
+	"yarnscope/internal/report"
+	"yarnscope/internal/web/chart"
+	"yarnscope/pipelines/config"
+)
+
+// Group is what one report found.
+type Group struct {
+	Report   string    `json:"report"`
+	Title    string    `json:"title"`
+	Since    time.Time `json:"since,omitzero"`
+	Findings []Finding `json:"findings"`
+	Note     string    `json:"note,omitempty"` // why there are none
+	More     bool      `json:"more"`
+}
+
+// Finding is one row of a report, and the id that explains it, if there is one.
+type Finding struct {
+	Subject     string `json:"subject"`
+	Detail      string `json:"detail"`
+	Pipeline    string `json:"pipeline_id,omitempty"`
+	Run         string `json:"run_id,omitempty"`
+	Application string `json:"application_id,omitempty"`
+	Container   string `json:"container_id,omitempty"`
+	Host        string `json:"host,omitempty"`
+}
+
+// row is one row of a report.
+type row struct {
+	*report.Result
+	index int
+}
+
+func (r row) text(column string) string { return r.Cell(r.index, column).Text }
+
+func (r row) number(column string) float64 {
+	value, _ := strconv.ParseFloat(r.text(column), 64) // NULL counts as 0
+	return value
+}
+
+func (r row) amount(column string) string { return humanize.CommafWithDigits(r.number(column), 1) }
+
+var questions = []struct {
+	report, title, none string
+	limit               int
+	leastPeriod         time.Duration
+	word                func(row) (Finding, bool)
+}{
+	{"regressions", "Regressions", "No run is far outside its pipeline's history.", 6, 0, regression},
+	{"waste", "Waste", "No container has usage readings, so nothing is known of waste.", 3, 0, waste},
+	{"nodes", "Bad nodes", "No host fails or runs slower than the others.", 3, 7 * 24 * time.Hour, badNode}, // a day is too little evidence
+	{"failures", "Kills and lost work", "No work was lost.", 4, 0, loss},
+}
+
+// Top runs the reports over the filter's period. Latest is where an open one ends.
+func Top(ctx context.Context, db *query.DB, filter report.Filter, latest time.Time, settings config.Reports) (groups []Group, err error) {
+	for _, q := range questions {
+		asked := filter
+		asked.Limit = q.limit
+		if since := cmp.Or(filter.Until, latest).Add(-q.leastPeriod); since.Before(asked.Since) && q.leastPeriod > 0 {
+			asked.Since = since
+		}
+		result, err := report.Run(ctx, db, q.report, asked, settings)
+		if err != nil {
+			return nil, err
+		}
+		group := Group{Report: q.report, Title: q.title, Since: asked.Since, More: result.More, Findings: []Finding{}}
+		for i := range result.Rows.Cells {
+			if finding, ok := q.word(row{result, i}); ok {
+				group.Findings = append(group.Findings, finding)
+			}
+		}
+		if len(group.Findings) == 0 {
+			group.Note = q.none
+		}
+		groups = append(groups, group)
+	}
+	return groups, nil
+}
+
+func regression(r row) (Finding, bool) {
+	verb := "took"
+	if r.text("status") == "RUNNING" {
+		verb = "has taken"
+	}
+	detail := fmt.Sprintf("%s %s, %.1f times its usual %s", verb,
+		chart.Seconds.Format(r.number("seconds")), r.number("time_ratio"), chart.Seconds.Format(r.number("median_seconds")))
+	if !strings.Contains(r.text("finding"), "slow") {
+		detail = fmt.Sprintf("held %s GB-hours, against its usual %s", r.amount("gb_hours"), r.amount("median_gb_hours"))
+	}
+	pipeline := r.text("pipeline_id")
+	return Finding{Subject: pipeline, Detail: detail, Pipeline: pipeline, Run: r.text("run_id"), Application: r.text("application_id")}, true
+}
+
+func waste(r row) (Finding, bool) {
+	detail := fmt.Sprintf("left %s GB-hours unused (%.0f%%)", r.amount("wasted_gb_hours"), r.number("wasted_percent"))
+	if instead := r.number("ask_instead_mb"); instead > 0 {
+		detail += fmt.Sprintf("; ask for %s, not %s", chart.MB.Format(instead), chart.MB.Format(r.number("asked_mb")))
+	}
+	pipeline := r.text("pipeline_id")
+	return Finding{Subject: cmp.Or(pipeline, "Unnamed applications"), Detail: detail, Pipeline: pipeline}, r.text("wasted_gb_hours") != ""
+}
+
+func badNode(r row) (Finding, bool) {
+	var evidence []string
+	finding := r.text("finding")
+	if strings.Contains(finding, "failing") {
+		evidence = append(evidence, fmt.Sprintf("failed %s containers where %s were expected", r.amount("failures"), r.amount("expected_failures")))
+	}
+	if strings.Contains(finding, "slow") {
+		evidence = append(evidence, fmt.Sprintf("takes %.1f times as long as other hosts", r.number("median_time_ratio")))
+	}
+	if strings.Contains(finding, "lost") {
+		evidence = append(evidence, "was lost "+r.text("times_lost")+" times")
+	}
+	return Finding{Subject: r.text("host"), Detail: english.WordSeries(evidence, "and"), Host: r.text("host")}, true
+}
+
+func loss(r row) (Finding, bool) {
+	return Finding{
+		Subject: strings.ReplaceAll(r.text("cause"), "_", " "), Container: r.text("costliest_container"),
+		Detail: fmt.Sprintf("cost %s GB-hours in %s", r.amount("lost_gb_hours"), english.Plural(int(r.number("containers")), "container", "")),
+	}, true
+}

@@ -1,0 +1,100 @@
+package web
+
+import (
+	"html/template"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"yarnscope/internal/status"
+	"yarnscope/internal/web/chart"
+)
+
+type overview struct {
+	Cluster text `json:"cluster"`
+	period
+	LatestEventAt instant        `json:"latest_event_at"`
+	Totals        overviewTotals `json:"totals"`
+	Allocated     skyline        `json:"allocated_mb"`
+	Capacity      skyline        `json:"capacity_mb"`
+	findingsView
+	Running []applicationLine `json:"running"` // those that hold most
+}
+
+type overviewTotals struct {
+	Submitted number `json:"applications_submitted" sql:"count(*) FILTER (within)"`
+	Failed    number `json:"applications_failed" sql:"count(*) FILTER (within AND 'FAILED' IN (state, final_status))"`
+	Running   number `json:"running_now" sql:"count(*) FILTER (state = 'RUNNING')"`
+	Waiting   number `json:"waiting_now" sql:"count(*) FILTER (state IN ('SUBMITTED', 'ACCEPTED'))"`
+	HeldMB    number `json:"held_mb_now" sql:"coalesce(sum(held_mb), 0)::DOUBLE"`
+}
+
+// patience is how long the overview waits for findings, before it leaves them to the script.
+const patience = 200 * time.Millisecond
+
+func loadOverview(r *request) (*overview, error) {
+	if len(r.Clusters) == 0 {
+		return nil, r.noData("The lake in " + r.site.settings.Data + " holds no events yet.")
+	}
+	p, err := r.clusterPeriod()
+	if err != nil {
+		return nil, err
+	}
+	v := &overview{Cluster: r.Current.Cluster, period: p, LatestEventAt: r.Current.Last}
+	err = together(
+		func() (err error) {
+			v.Allocated, err = r.skylineOf(p, r.heldSpans(p, "queue", "billed_mb", "true"))
+			return err
+		},
+		func() (err error) { v.Capacity, err = r.capacity(p, "true"); return err },
+		func() error { return v.loadTotals(r) },
+	)
+	if err != nil {
+		return nil, err
+	}
+	var giveUp <-chan time.Time
+	if !r.api {
+		giveUp = time.After(patience)
+	}
+	v.findingsView, err = r.findings(giveUp)
+	return v, err
+}
+
+func (v *overview) loadTotals(r *request) error {
+	totals, err := rowsOf[overviewTotals](r, sqlf(`FROM (
+		SELECT *, submitted_at BETWEEN %s AND %s AS within FROM applications WHERE %s)`, v.Since, v.Until, r.here()))
+	if err != nil {
+		return err
+	}
+	v.Totals = totals[0]
+	v.Running, err = rowsOf[applicationLine](r, sqlf(`
+		FROM applications WHERE %s AND application_id IN (SELECT application_id FROM open_applications WHERE abandoned_at IS NULL)
+		ORDER BY held_mb DESC NULLS LAST, application_id LIMIT 8`, r.here()))
+	return err
+}
+
+// together runs a page's queries at once, since each spends much of its time on one core.
+func together(loads ...func() error) error {
+	var group errgroup.Group
+	for _, load := range loads {
+		group.Go(load)
+	}
+	return group.Wait()
+}
+
+// Chart draws the queues against the capacity.
+func (v *overview) Chart() template.HTML {
+	return chart.Plot{
+		Title: v.Allocated.caption("Allocated memory by queue"), Span: v.span(), Unit: chart.MB, Zoom: true, Height: 250,
+		Series: append(v.Allocated.stacked(), v.Capacity.line("capacity", "limit")...),
+	}.HTML()
+}
+
+type statusView struct {
+	Checks []status.Finding `json:"checks"`
+}
+
+func loadStatus(r *request) (v statusView, err error) {
+	v.Checks, err = status.Examine(r.Context(), r.db, nil, status.DefaultLimits(), time.Now())
+	return v, err
+}

@@ -1,0 +1,63 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"strconv"
+
+	"yarnscope/internal/report"
+)
+
+func loadReports(*request) ([]report.Report, error) { return report.List(), nil }
+
+type reportResult struct {
+	Rows  table    `json:"rows"`
+	Notes []string `json:"notes"`
+	More  bool     `json:"more"`
+}
+
+func (r *request) report(name string, filter report.Filter) (reportResult, error) {
+	filter.Cluster = string(r.Current.Cluster)
+	result, err := report.Run(r.Context(), r.db, name, filter, r.site.settings.Reports)
+	if err != nil {
+		return reportResult{}, err
+	}
+	return reportResult{table{result.Rows}, append([]string{}, result.Notes...), result.More}, nil
+}
+
+type reportView struct {
+	report.Report
+	period
+	reportResult
+	SQL    string          `json:"sql"`
+	Others []report.Report `json:"-"`
+}
+
+func loadReport(r *request) (v reportView, err error) {
+	if v.Report, err = report.Find(r.id); err != nil {
+		return v, &problem{Status: http.StatusNotFound, Title: "No such report", Message: err.Error()}
+	}
+	if v.period, err = r.bounds(defaultPeriod); err != nil {
+		return v, err
+	}
+	csv, limit := r.Param("format") == "csv", "200"
+	if csv {
+		limit = "0"
+	}
+	filter := report.Filter{
+		Since: v.Since.time(), Until: v.Until.time(), Cluster: string(r.Current.Cluster), User: r.Param("user"), Queue: r.Param("queue"),
+		Pipeline: r.Param("pipeline"), By: r.Param("by"), TagPrefix: r.Param("tag_prefix"), All: r.Param("all") != "",
+	}
+	if filter.Limit, err = strconv.Atoi(cmp.Or(r.Param("limit"), limit)); err != nil {
+		return v, badRequest("limit must be a number of rows, or 0 for all.")
+	}
+	if v.reportResult, err = r.report(r.id, filter); err != nil {
+		return v, err
+	}
+	if csv {
+		return v, v.Rows.csv(r.id)
+	}
+	v.Others = report.List()
+	v.SQL, err = report.SQL(r.id, filter, r.site.settings.Reports)
+	return v, err
+}

@@ -1,0 +1,78 @@
+package web
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"yarnscope/internal/monitor"
+	"yarnscope/internal/web/access"
+	"yarnscope/pipelines/config"
+)
+
+// DefaultAddress is where the pages are served unless told. Hadoop's estimator has that port too.
+const DefaultAddress = "127.0.0.1:9998"
+
+// Server holds an address for the pages, the API, /metrics and /healthz.
+type Server struct {
+	policy   *access.Policy
+	listener net.Listener
+}
+
+// Listen takes the policy's address. Either Serve or Close must follow.
+func Listen(policy *access.Policy) (*Server, error) {
+	listener, err := net.Listen("tcp", policy.Address.String())
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another --listen", err)
+	}
+	if policy.TLS != nil {
+		listener = tls.NewListener(listener, policy.TLS)
+	}
+	return &Server{policy, listener}, nil
+}
+
+// Address is the host and port that were bound.
+func (s *Server) Address() string { return s.listener.Addr().String() }
+
+// URL is the address of the overview.
+func (s *Server) URL() string {
+	if s.policy.TLS != nil {
+		return "https://" + s.Address() + "/"
+	}
+	return "http://" + s.Address() + "/"
+}
+
+// Close gives the address up.
+func (s *Server) Close() error { return s.listener.Close() }
+
+// Serve answers requests for as long as work runs, and returns its error. Work
+// goes on if serving fails, since it may be filling the lake.
+func (s *Server) Serve(ctx context.Context, settings config.Config, mon *monitor.Monitor, work func() error) error {
+	site, open := New(settings, mon), http.NewServeMux()
+	mon.Routes(open)
+	server := &http.Server{
+		Handler: s.policy.Guard(site, open), ErrorLog: slog.NewLogLogger(mon.Log.Handler(), slog.LevelDebug),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 2 * longestRequest, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 256 << 10,
+	}
+	ctx, stop := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	background.Go(func() {
+		if err := server.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+			mon.Failing("web server", err)
+		}
+	})
+	if !s.policy.Exposed() {
+		background.Go(func() { site.Warm(ctx) })
+	}
+	err := work()
+	stop()
+	err = errors.Join(err, server.Close()) // which cancels the requests
+	background.Wait()
+	return errors.Join(err, site.Close())
+}

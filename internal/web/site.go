@@ -1,0 +1,113 @@
+// Package web shows a lake in a browser, and the same data as JSON.
+//
+// Each page is loaded into one struct, which its template and /api/v1/ both
+// show. Whatever the logs hold stays text, and a page loads nothing from
+// elsewhere. Package access decides who may ask.
+package web
+
+import (
+	"context"
+	"embed"
+	"net/http"
+	"sync"
+
+	"yarnscope/internal/estimate/service"
+	"yarnscope/internal/monitor"
+	"yarnscope/internal/query"
+	"yarnscope/pipelines/config"
+	"yarnscope/sinks/flame"
+)
+
+//go:embed templates assets
+var files embed.FS
+
+const apiPrefix = "/api/v1"
+
+// Site is the handler of every page and of the API, for the lake in settings.Data.
+type Site struct {
+	settings config.Config
+	monitor  *monitor.Monitor
+	current  *query.Current
+	mux      *http.ServeMux
+	sqlSlots chan struct{}
+	findings *memo[digest]
+
+	extentMutex   sync.Mutex
+	extentVersion string
+	extents       []extent
+}
+
+// New returns a site, which must be closed. The lake need not exist yet.
+func New(settings config.Config, mon *monitor.Monitor) *Site {
+	s := &Site{
+		settings: settings, monitor: mon, current: query.NewCurrent(settings.Data), mux: http.NewServeMux(),
+		sqlSlots: make(chan struct{}, settings.Web.SQLConcurrency),
+	}
+	s.findings = newMemo[digest](s.current)
+
+	route(s, "/{$}", "/overview", "overview", loadOverview)
+	route(s, "/findings", "/findings", "findings", loadFindings)
+	route(s, "/status", "/status", "status", loadStatus)
+	route(s, "/search", "/search", "search", loadSearch)
+	route(s, "/applications", "/applications", "applications", loadApplications)
+	route(s, "/applications/{id}", "/applications/{id}", "application", loadApplication)
+	route(s, "/containers/{id}", "/containers/{id}", "container", loadContainer)
+	route(s, "/pipelines", "/pipelines", "pipelines", loadPipelines)
+	route(s, "/pipelines/{id...}", "/pipelines/{id...}", "pipeline", loadPipeline)
+	route(s, "/nodes", "/nodes", "nodes", loadNodes)
+	route(s, "/nodes/{id...}", "/nodes/{id...}", "node", loadNode)
+	route(s, "/opportunistic", "/opportunistic", "opportunistic", loadOpportunistic)
+	route(s, "/ml", "/ml", "mljobs", loadMLJobs)
+	route(s, "/ml/{id}", "/ml/{id}", "mljob", loadMLJob)
+	route(s, "/jobhistory/job/{id}", "", "mljob", loadMLJob)
+	route(s, "/flame", "/flame", "flame", loadFlame)
+	route(s, "/reports", "/reports", "reports", loadReports)
+	route(s, "/reports/{id}", "/reports/{id}", "report", loadReport)
+	route(s, "/sql", "/sql", "sql", loadSQL)
+	s.mux.Handle("POST "+apiPrefix+"/sql", handle(s, nil, loadSQL))
+	s.mux.Handle(service.Prefix, service.New(settings, s.current.Acquire, mon))
+	s.mux.Handle("GET /assets/{name}", http.HandlerFunc(serveAsset))
+	s.mux.Handle("/", http.HandlerFunc(s.noRoute))
+	return s
+}
+
+// route serves what load returns as a page, and as JSON unless api is empty.
+func route[View any](s *Site, path, api, templateName string, load func(*request) (View, error)) {
+	s.mux.Handle("GET "+path, handle(s, parsePage(templateName), load))
+	if api != "" {
+		s.mux.Handle("GET "+apiPrefix+api, handle(s, nil, load))
+	}
+}
+
+var securityPolicy = func() string {
+	script, style := flame.CSPSources()
+	return "default-src 'none'; script-src 'self' " + script + "; style-src 'self' " + style +
+		"; img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+}()
+
+func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	header.Set("Content-Security-Policy", securityPolicy)
+	header.Set("X-Content-Type-Options", "nosniff")
+	header.Set("Referrer-Policy", "same-origin")
+	header.Set("Cross-Origin-Resource-Policy", "same-origin")
+	header.Set("Cache-Control", "private, no-cache")
+	s.mux.ServeHTTP(w, r)
+}
+
+// Warm prepares the overview, so that the first visitor need not wait for it.
+// A failure is left for that visitor to see.
+func (s *Site) Warm(ctx context.Context) {
+	visit, _ := http.NewRequestWithContext(ctx, http.MethodGet, apiPrefix+"/findings", nil) // these arguments are valid
+	r := s.newRequest(visit)
+	if release, err := r.open(); err == nil {
+		defer release()
+		_, _ = loadFindings(r)
+	}
+}
+
+// Close stops the work in the background, waits for requests and releases the lake.
+func (s *Site) Close() error {
+	s.findings.close()
+	return s.current.Close()
+}
