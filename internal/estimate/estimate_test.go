@@ -72,8 +72,8 @@ func TestHadoopsSample(t *testing.T) {
 func rmLog(number int, name, outcome string, submissionSeen bool) string {
 	var log strings.Builder
 	id, start := fmt.Sprintf("1772323200000_%04d", number), at(int64(number)*hour).Time()
-	write := func(second time.Duration, format string, arguments ...any) {
-		fmt.Fprintf(&log, "%s INFO org.apache.hadoop.yarn.server.resourcemanager.%s\n", start.Add(second*time.Second).Format("2006-01-02 15:04:05,000"), fmt.Sprintf(format, arguments...))
+	write := func(after time.Duration, format string, arguments ...any) {
+		fmt.Fprintf(&log, "%s INFO org.apache.hadoop.yarn.server.resourcemanager.%s\n", start.Add(after).Format("2006-01-02 15:04:05,000"), fmt.Sprintf(format, arguments...))
 	}
 	const audit = "RMAuditLogger: USER=ann\tOPERATION=%s\tTARGET=SchedulerApp\tRESULT=SUCCESS\tAPPID=application_%s"
 	const container = "\tCONTAINERID=container_%[2]s_01_000001\tRESOURCE=<memory:2048, vCores:1>"
@@ -81,8 +81,8 @@ func rmLog(number int, name, outcome string, submissionSeen bool) string {
 		write(0, audit, "Submit Application Request", id)
 		write(0, audit+container, "AM Allocated Container", id)
 	}
-	write(20, audit+container, "AM Released Container", id)
-	write(20, "RMAppManager$ApplicationSummary: appId=application_%s,name=%s,user=ann,queue=etl,state=FINISHED,trackingUrl=N/A,appMasterHost=N/A,startTime=%d,finishTime=%d,finalStatus=%s",
+	write(20*time.Second, audit+container, "AM Released Container", id)
+	write(20*time.Second, "RMAppManager$ApplicationSummary: appId=application_%s,name=%s,user=ann,queue=etl,state=FINISHED,trackingUrl=N/A,appMasterHost=N/A,startTime=%d,finishTime=%d,finalStatus=%s",
 		id, name, start.UnixMilli(), start.UnixMilli()+20_000, outcome)
 	return log.String()
 }
