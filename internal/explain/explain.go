@@ -16,7 +16,12 @@ const longestID = 4096
 // run. An application may also go by its job_ id or an attempt's id. Any other
 // id is a *NotFoundError.
 func Explain(ctx context.Context, db *query.DB, id string) (*Story, error) {
-	l := &lake{ctx: ctx, db: db}
+	return InCluster(ctx, db, "", id)
+}
+
+// InCluster is Explain within one cluster, or within all if cluster is empty.
+func InCluster(ctx context.Context, db *query.DB, cluster, id string) (*Story, error) {
+	l := &lake{ctx: ctx, db: db, cluster: cluster}
 	id, _ = schemas.CleanText(strings.TrimSpace(id), longestID)
 	story := l.tell(id)
 	if story != nil && l.err == nil {
@@ -60,7 +65,7 @@ func applicationIn(id string) schemas.ApplicationID {
 // near returns ids in the lake that id may have meant.
 func (l *lake) near(id string) []string {
 	if container, length := schemas.ScanContainerID(id); length > 0 {
-		if ids := l.texts(`SELECT container_id FROM stored_containers WHERE application_id = ?`, container.Application.String()); len(ids) > 0 {
+		if ids := l.texts(`SELECT container_id FROM stored_containers WHERE `+l.inCluster()+`application_id = ?`, container.Application.String()); len(ids) > 0 {
 			if near := suggest.Near(id, ids); len(near) > 0 {
 				return near
 			}
@@ -70,6 +75,6 @@ func (l *lake) near(id string) []string {
 	} else if app := applicationIn(id); !app.IsZero() {
 		id = app.String()
 	}
-	return suggest.Near(id, l.texts(`SELECT DISTINCT pipeline_id FROM stored_applications WHERE pipeline_id IS NOT NULL
-		UNION ALL (SELECT application_id FROM stored_applications ORDER BY levenshtein(application_id, ?), application_id LIMIT 50)`, id))
+	return suggest.Near(id, l.texts(`SELECT DISTINCT pipeline_id FROM stored_applications WHERE `+l.inCluster()+`pipeline_id IS NOT NULL
+		UNION ALL (SELECT application_id FROM stored_applications WHERE `+l.inCluster()+`true ORDER BY levenshtein(application_id, ?), application_id LIMIT 50)`, id))
 }

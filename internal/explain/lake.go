@@ -14,9 +14,18 @@ import (
 
 // lake reads what one story needs. After the first error, which it keeps, it finds nothing.
 type lake struct {
-	ctx context.Context
-	db  *query.DB
-	err error
+	ctx     context.Context
+	db      *query.DB
+	cluster string // empty for any
+	err     error
+}
+
+// inCluster is the start of an SQL condition.
+func (l *lake) inCluster() string {
+	if l.cluster == "" {
+		return ""
+	}
+	return "cluster = " + views.Quote(l.cluster) + " AND "
 }
 
 func (l *lake) each(scan func(*sql.Rows) error, statement string, arguments ...any) {
@@ -102,7 +111,7 @@ func (l *lake) applications(condition string, arguments ...any) (apps []*applica
 			epoch_ms(submitted_at), epoch_ms(accepted_at), epoch_ms(running_at), epoch_ms(finished_at),
 			epoch_ms(coalesce(finished_at, counted_until, last_event_at)), attempt_count,
 			CASE WHEN complete THEN memory_mb_seconds ELSE coalesce(rm_memory_mb_seconds, memory_mb_seconds) END / 1024 / 3600, complete
-		FROM applications LEFT JOIN open_applications USING (cluster, application_id) WHERE `+condition, arguments...)
+		FROM applications LEFT JOIN open_applications USING (cluster, application_id) WHERE `+l.inCluster()+condition, arguments...)
 	return apps
 }
 

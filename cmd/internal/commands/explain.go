@@ -20,10 +20,11 @@ runs, and where its extra time went. An application may go by its job_ id.`,
   yarnscope explain daily-etl --format json`,
 		Args: needs("the id of a container, an application or a pipeline", cobra.ExactArgs(1)),
 	}
+	cluster := command.Flags().String("cluster", "", "look only in the cluster of this `name`")
 	s := cli.Bind(command, cli.AnswerFlags)
 	command.RunE = func(command *cobra.Command, arguments []string) error {
 		return withLake(command, s, func(db *query.DB) error {
-			story, err := explain.Explain(command.Context(), db, arguments[0])
+			story, err := explain.InCluster(command.Context(), db, *cluster, arguments[0])
 			if err != nil {
 				return err
 			}
