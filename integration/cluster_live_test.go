@@ -41,9 +41,15 @@ func TestLiveCluster(t *testing.T) {
 
 	workload, err := cluster.RunWorkload(t.Context())
 	mustWork(t, err)
+	// Hadoop caches a bean for ten seconds, so wait until it shows the last release.
 	bean := opportunisticBean(t, cluster)
+	for deadline := time.Now().Add(time.Minute); !strings.HasPrefix(bean, "0|") && time.Now().Before(deadline); {
+		time.Sleep(time.Second)
+		bean = opportunisticBean(t, cluster)
+	}
+	settled := time.Now()
 	for _, data := range []string{lake, polledLake} {
-		awaitAll(t, data, len(workload.Applications()), time.Now())
+		awaitAll(t, data, len(workload.Applications()), settled)
 	}
 	if output, err := exec.Command(yarnscope, append([]string{"status", "--check", "--data", lake}, brokers...)...).CombinedOutput(); err != nil {
 		t.Errorf("status: %v\n%s", err, output)

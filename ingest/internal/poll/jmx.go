@@ -32,6 +32,7 @@ func (p *jmxPage) round(ctx context.Context, batch *schemas.Batch, _ func() erro
 	if query == "" {
 		query = jmx.MetricsQuery
 	}
+	at := schemas.MillisOf(p.now())
 	reply, err := p.ask(ctx, url.Values{"qry": {query}})
 	if standby, is := errors.AsType[*standbyError](err); is && standby.active != nil {
 		return nil // it is well, and has nothing to say
@@ -39,7 +40,6 @@ func (p *jmxPage) round(ctx context.Context, batch *schemas.Batch, _ func() erro
 	if err != nil {
 		return err
 	}
-	at := schemas.MillisOf(p.now())
 	// Without the start time, a reset still shows as a counter that fell.
 	if runtime, err := p.ask(ctx, url.Values{"get": {jmx.StartTimeQuery}}); err == nil {
 		reply = reply.WithRuntimeOf(runtime)

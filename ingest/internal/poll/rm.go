@@ -201,7 +201,7 @@ func (a *application) write(w *record.Writer, id schemas.ContainerID) {
 		}
 		return
 	}
-	w.Word(id, schemas.AppFinalStatus, schemas.Stated, record.FinalStatus([]byte(a.FinalStatus)))
+	w.Outcome(id, []byte(a.FinalStatus))
 	w.Text(id, schemas.AppDiagnostics, schemas.Stated, record.Diagnostics([]byte(a.Diagnostics)))
 	w.Time(id, schemas.AppFinishedAt, schemas.Final, a.FinishedTime)
 	w.Time(id, schemas.AppEndedAt, schemas.Inferred, a.FinishedTime)

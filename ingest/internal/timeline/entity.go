@@ -125,7 +125,7 @@ func (e *entity) applicationInfo(key []byte, value *fastjson.Value) {
 	case "DIAGNOSTICS_INFO":
 		e.Text(e.id, schemas.AppDiagnostics, schemas.Stated, record.Diagnostics(text))
 	case "FINAL_STATUS":
-		e.Word(e.id, schemas.AppFinalStatus, schemas.Stated, record.FinalStatus(text))
+		e.Outcome(e.id, text)
 	case "SUBMITTED_TIME":
 		e.Time(e.id, schemas.AppSubmittedAt, schemas.Final, e.instant(value))
 	case "STATE":

@@ -127,6 +127,12 @@ func TestParseEntity(t *testing.T) {
 	expectEverything(t, &got)
 }
 
+func TestAnUndefinedFinalStatusYields(t *testing.T) {
+	var got s.Batch
+	timeline.ParseEntity([]byte(`{"type":"YARN_APPLICATION","id":"application_1700000000000_0042","info":{"YARN_APPLICATION_FINAL_STATUS":"UNDEFINED"}}`), parse.Origin{}, &got)
+	parsetest.Equal(t, got.Facts, []s.Fact{parsetest.Text(id, s.AppFinalStatus, s.Inferred, "UNDEFINED")})
+}
+
 func TestRacingWritersLeaveFragments(t *testing.T) {
 	check(t, strings.Join(entities, "\n}}\n"), 0)
 }
