@@ -111,7 +111,10 @@ func (r *recording) replay(ctx context.Context, program string, parser *perf.Par
 	var messages bytes.Buffer
 	text := &parsingWriter{parser: parser}
 	command.Stdin, command.Stdout, command.Stderr = io.NewSectionReader(r.data, 0, 1<<62), text, &messages
-	if err := command.Run(); err != nil {
+	switch err := command.Run(); {
+	case err != nil && ctx.Err() != nil:
+		return errors.New("perf script ran out of time")
+	case err != nil:
 		return explainPerf(err, messages.Bytes())
 	}
 	parser.Parse(text.pending, true)
