@@ -3,38 +3,40 @@
 -- priority, size and execution type. An application is one piece of evidence
 -- however many containers it has, so one broken job condemns no host.
 WITH {{template "apps" .}}, {{template "held" .}}, workers AS (
-  -- Memory kills and preemption are not the host's doing.
-  SELECT cluster, host, application_id, coalesce(pipeline_id, application_id) AS job,
-    hash(attempt, priority, memory_mb, vcores, execution_type) AS kind, outcome = 'failed' AS failed,
+  -- Memory kills and preemption are not the host's doing. Hashes stand in for names, to save memory.
+  SELECT hash(cluster, host) AS node, hash(cluster, application_id) AS app, hash(coalesce(pipeline_id, application_id)) AS job,
+    hash(concat_ws('/', cluster, application_id, attempt, priority, memory_mb, vcores, execution_type)) AS kind, outcome = 'failed' AS failed,
     CASE WHEN failed IS NOT true THEN
       ln(greatest(epoch_ms(held_until) - epoch_ms(held_from), 1) / 1000) END AS log_seconds
   FROM held
   WHERE NOT is_am AND host IS NOT NULL AND held_until IS NOT NULL AND coalesce(outcome IN ('succeeded', 'stopped', 'failed'), true)
 ), here AS (
-  SELECT cluster, host, application_id, job, kind, count(*) AS containers, count(failed) AS known, count(*) FILTER (failed) AS failures,
+  SELECT node, app, job, kind, count(*) AS containers, count(failed) AS known, count(*) FILTER (failed) AS failures,
     count(log_seconds) AS timed, coalesce(sum(log_seconds), 0) AS log_sum
   FROM workers GROUP BY ALL
+), siblings AS (
+  SELECT kind, sum(known)::BIGINT AS all_known, sum(failures)::BIGINT AS all_failures, sum(timed)::BIGINT AS all_timed, sum(log_sum) AS all_log_sum
+  FROM here GROUP BY ALL
 ), compared AS (
   SELECT *,
-    sum(known) OVER siblings - known AS known_elsewhere,
+    all_known - known AS known_elsewhere,
     -- Few siblings say little, so one container's worth of the cluster's rate is mixed in.
-    (sum(failures) OVER siblings - failures + (SELECT (sum(failures) + 1) / (sum(known) + 2) FROM here)) / (known_elsewhere + 1) AS failure_chance,
-    sum(timed) OVER siblings - timed AS timed_elsewhere,
-    (sum(log_sum) OVER siblings - log_sum) / nullif(timed_elsewhere, 0) AS log_elsewhere,
+    (all_failures - failures + (SELECT (sum(all_failures) + 1) / (sum(all_known) + 2) FROM siblings)) / (known_elsewhere + 1) AS failure_chance,
+    all_timed - timed AS timed_elsewhere,
+    (all_log_sum - log_sum) / nullif(timed_elsewhere, 0) AS log_elsewhere,
     -- Tiny tasks are all start-up, and a host that ran most of a stage has nothing to be set against.
     CASE WHEN timed > 0 AND timed_elsewhere >= greatest(3, timed) AND log_elsewhere >= ln(10)
       THEN log_sum / timed - log_elsewhere END AS log_ratio
-  FROM here
-  WINDOW siblings AS (PARTITION BY cluster, application_id, kind)
+  FROM here JOIN siblings USING (kind)
 ), trials AS (
-  SELECT cluster, host, application_id, job, sum(containers) AS containers, sum(known) AS known, sum(failures) AS failures,
+  SELECT node, app, job, sum(containers) AS containers, sum(known) AS known, sum(failures) AS failures,
     sum(known * failure_chance) AS expected_failures,
     sum(failures) FILTER (known_elsewhere > 0) > 0 AS failed,
     1 - product(pow(1 - failure_chance, known)) FILTER (known_elsewhere > 0) AS chance,
     exp(avg(log_ratio)) AS ratio
   FROM compared GROUP BY ALL
 ), hosts AS (
-  SELECT cluster, host, count(*) AS applications, sum(containers) AS containers,
+  SELECT node, count(*) AS applications, sum(containers) AS containers,
     CASE WHEN sum(known) > 0 THEN sum(failures) END AS failures, CASE WHEN sum(known) > 0 THEN sum(expected_failures) END AS expected_failures,
     -- An application that would most likely have failed on any host is no evidence.
     count(*) FILTER (failed AND chance < 0.5) AS failed_apps, sum(chance) FILTER (chance < 0.5) AS expected_apps,
@@ -42,6 +44,8 @@ WITH {{template "apps" .}}, {{template "held" .}}, workers AS (
     count(ratio) AS timed_apps, median(ratio) AS ratio, count(*) FILTER (ratio <= 1 / 1.25) AS faster,
     count(*) FILTER (ratio >= 1.25) AS slower, count(DISTINCT job) FILTER (ratio >= 1.25) AS slower_jobs
   FROM trials GROUP BY ALL
+), names AS (
+  SELECT DISTINCT cluster, host, hash(cluster, host) AS node FROM stored_containers SEMI JOIN apps USING (cluster, application_id, date)
 ), losses AS (
   SELECT cluster, host, count(DISTINCT date_trunc('minute', occurred_at)) AS times_lost
   FROM node_events
@@ -57,7 +61,7 @@ WITH {{template "apps" .}}, {{template "held" .}}, workers AS (
     greatest(0.5, (sum(slower) OVER () - slower + 1) / (sum(slower + faster) OVER () - slower - faster + 2)) AS even,
     CASE WHEN slower > even * (slower + faster) THEN slower * ln(slower / (even * (slower + faster)))
       + faster * ln(greatest(faster, 1) / ((1 - even) * (slower + faster))) ELSE 0 END AS slowness_surprise
-  FROM hosts FULL JOIN losses USING (cluster, host)
+  FROM hosts JOIN names USING (node) FULL JOIN losses USING (cluster, host)
 ), findings AS (
   SELECT *, nullif(concat_ws(', ',
     CASE WHEN failure_surprise >= bar AND failed_jobs >= 3 AND failed_apps >= 2 * expected_apps THEN 'failing' END,
