@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"strconv"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"yarnscope/pipelines/config"
 	"yarnscope/pipelines/internal/kafka"
 	"yarnscope/schemas"
-	"yarnscope/sinks/lake"
 )
 
 // Agent follows files and publishes their events to Kafka until ctx ends. While
@@ -42,37 +40,6 @@ func Agent(ctx context.Context, settings config.Config, mon *monitor.Monitor) er
 	return err
 }
 
-// Run is an agent and a transformer in one process, without Kafka.
-func Run(ctx context.Context, settings config.Config, mon *monitor.Monitor) error {
-	destination, err := openLake(settings, lake.Options{Settings: lake.Settings{Shards: settings.Shards}}, mon)
-	if err != nil {
-		return err
-	}
-	defer destination.Close()
-	if settings.Timezone.Location != nil {
-		if err := recordZone(destination.Lake, settings.Cluster, settings.Timezone.Location, false); err != nil {
-			return err
-		}
-	}
-	state := cmp.Or(settings.State, filepath.Join(destination.Dir(), "_agent"))
-	started := false
-	// A failed commit drops what was in memory, so reading starts again from the saved positions.
-	return retrier{monitor: mon, part: "lake"}.do(ctx, func() error {
-		a, err := newAgent(settings, state, "lake "+destination.Settings().ID, nil, mon)
-		if err != nil && !started {
-			return fatalError{err}
-		}
-		if err != nil {
-			return err
-		}
-		if !started {
-			mon.Log.Info("following", "paths", settings.Follow, "lake", destination.Dir())
-		}
-		started, a.onDurable = true, func() { mon.Working("lake") }
-		return a.run(ctx, context.WithoutCancel(ctx), destination)
-	})
-}
-
 func unlessStopped(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return nil
@@ -91,7 +58,7 @@ type agent struct {
 	monitor   *monitor.Monitor
 	follower  *ingest.Follower
 	feeders   []feeder
-	onDurable func()
+	onDurable func() // before positions are saved
 
 	batch   schemas.Batch
 	overdue bool          // the batch has lingered long enough
@@ -138,6 +105,7 @@ func (a *agent) run(ctx, sending context.Context, to destination) error {
 		return sources.Wait()
 	})
 	if err == nil {
+		a.onDurable()
 		err = a.follower.Save(a.follower.Checkpoint())
 	}
 	return errors.Join(err, a.follower.Close())
@@ -220,6 +188,9 @@ func (a *agent) publish(out *outlet, batch *schemas.Batch) error {
 	a.monitor.EventsRead.Add(float64(batch.Len()))
 	a.monitor.RecordsRejected.Add(float64(len(batch.Rejects)))
 	a.monitor.Gaps.Add(float64(len(batch.Gaps)))
+	for _, source := range batch.Sources {
+		a.monitor.Source(source.Name, source.Problem != "")
+	}
 	return out.publish(batch)
 }
 

@@ -52,6 +52,35 @@ func TestStoppingCommitsWhatWasRead(t *testing.T) {
 	}
 }
 
+func TestRunReadsAgainWhatARestoredLakeLacks(t *testing.T) {
+	t.Parallel()
+	settings, log, backup := quick(t), filepath.Join(t.TempDir(), "rm.log"), t.TempDir()
+	settings.Follow = []string{log}
+	allocate(t, log, 1, 2)
+	start(t, pipelines.Run, settings).stop()
+	check(t, os.CopyFS(backup, os.DirFS(settings.Data)))
+	allocate(t, log, 3, 9)
+	start(t, pipelines.Run, settings).stop()
+	settings.Data = backup
+	start(t, pipelines.Run, settings)
+	awaitContainers(t, backup, 9)
+}
+
+func TestRunKeepsToTheZoneThatAnImportInferred(t *testing.T) {
+	t.Parallel()
+	settings, cluster := quick(t), smallCluster()
+	cluster.Zone, cluster.Sources = time.FixedZone("", 13*3600+45*60), simulate.Sources{RMLog: true}
+	simulated := lakes.Simulate(t, cluster)
+	settings.Follow, settings.Timezone.Location = []string{filepath.Join(simulated, simulate.RMDir)}, nil
+	lakes.ImportWith(t, settings, simulated)
+	start(t, pipelines.Run, settings).stop()
+	lakes.ExpectSame(t, settings.Data, lakes.Import(t, simulated))
+	settings.Timezone.Location = time.UTC
+	if err := pipelines.Run(t.Context(), settings, lakes.Monitor(t)); err == nil || !strings.Contains(err.Error(), "--timezone +13:45") {
+		t.Errorf("another zone gave %v", err)
+	}
+}
+
 func TestRunRecoversOnceTheLakeIsWritableAgain(t *testing.T) {
 	t.Parallel()
 	settings, log := quick(t), filepath.Join(t.TempDir(), "rm.log")

@@ -1,7 +1,6 @@
 package pipelines
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +20,8 @@ type Progress func(done, total int64)
 type Imported struct {
 	ingest.Summary
 	Zones []ingest.ZoneChoice
+	// Expired counts the applications and readings that the lake's retention had passed.
+	Expired int64
 	// Interrupted is true if ctx ended first. What had been read is stored.
 	Interrupted bool
 }
@@ -30,7 +31,7 @@ type Imported struct {
 func Import(ctx context.Context, settings config.Config, paths []string, stdin io.Reader, mon *monitor.Monitor, progress Progress) (Imported, error) {
 	input, err := ingest.Scan(ctx, paths, ingest.ImportOptions{
 		Host: hostName(settings), NodeHost: settings.Host, Stdin: stdin, Container: settings.Profiling.ContainerID(),
-		Zone: settings.Timezone.Location, FallbackZone: cmp.Or(recordedZone(settings.Data, settings.Cluster), time.Local),
+		Zone: settings.Timezone.Location, FallbackZone: defaultZone(settings.Data, settings.Cluster),
 	})
 	if err != nil {
 		return Imported{Interrupted: ctx.Err() != nil}, unlessStopped(ctx, err)
@@ -56,6 +57,9 @@ func Import(ctx context.Context, settings config.Config, paths []string, stdin i
 		imported.Interrupted = err != nil && ctx.Err() != nil
 		return unlessStopped(ctx, err)
 	})
+	if stored, isLake := to.(*lakeDestination); isLake {
+		imported.Expired = stored.expired.Load()
+	}
 	return imported, err
 }
 
@@ -76,12 +80,8 @@ func importDestination(ctx context.Context, settings config.Config, zones []inge
 		return nil, nil, err
 	}
 	opened.forCommand()
-	for _, choice := range zones {
-		if choice.Inferred || settings.Timezone.Location != nil {
-			if err := recordZone(opened.Lake, settings.Cluster, choice.Zone, choice.Inferred); err != nil {
-				return nil, nil, errors.Join(err, opened.Close())
-			}
-		}
+	if err := recordChoices(opened.Lake, settings.Cluster, zones); err != nil {
+		return nil, nil, errors.Join(err, opened.Close())
 	}
 	return opened, func() { _ = opened.Close() }, nil // it only drops a lock
 }

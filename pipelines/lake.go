@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"yarnscope/internal/monitor"
@@ -23,6 +24,9 @@ type lakeDestination struct {
 	// come only when memory or the end of input forces them.
 	interval time.Duration
 	atEnd    shard.Settling
+
+	commits []atomic.Int64 // each shard's latest that this process knows of
+	expired atomic.Int64
 }
 
 // openLake opens the lake for a daemon. Of wanted it fills in the rules.
@@ -37,7 +41,7 @@ func openLake(settings config.Config, wanted lake.Options, mon *monitor.Monitor)
 	}}
 	d.options.Recurrences, err = transform.NewRecurrences(opened.Settings().Recurrences)
 	if err == nil {
-		err = checkFiles(opened.Dir())
+		err = d.examine()
 	}
 	if err == nil {
 		err = opened.WriteFile("views.sql", []byte(views.ForStockDuckDB(opened.Dir(), lake.Tables())))
@@ -48,11 +52,15 @@ func openLake(settings config.Config, wanted lake.Options, mon *monitor.Monitor)
 	return d, nil
 }
 
-// checkFiles makes plain damage a failure to start, not a shard that retries.
-func checkFiles(dir string) error {
-	snapshot, err := lake.TakeSnapshot(dir)
+// examine makes plain damage a failure to start, not a shard that retries.
+func (d *lakeDestination) examine() error {
+	snapshot, err := lake.TakeSnapshot(d.Dir())
 	if err != nil {
 		return err
+	}
+	d.commits = make([]atomic.Int64, len(snapshot.Shards))
+	for number, state := range snapshot.Shards {
+		d.commits[number].Store(state.Commit)
 	}
 	return errors.Join(append(snapshot.Verify(false), snapshot.Close())...)
 }
@@ -74,6 +82,7 @@ func (d *lakeDestination) drain(_ context.Context, number int, lane <-chan deliv
 type shardWriter struct {
 	*lakeDestination
 	shard       *shard.Shard
+	number      int
 	label       string
 	afterCommit func() // optional
 
@@ -89,7 +98,7 @@ func (d *lakeDestination) claim(number int) (*shardWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &shardWriter{lakeDestination: d, shard: opened, label: strconv.Itoa(number)}, nil
+	return &shardWriter{lakeDestination: d, shard: opened, number: number, label: strconv.Itoa(number)}, nil
 }
 
 func (w *shardWriter) close() error {
@@ -136,8 +145,8 @@ func (w *shardWriter) accept(d delivery) {
 		recycle(d.batch)
 		w.uncommitted = true
 	}
-	if d.nextOffset != nil {
-		w.shard.Advance(*d.nextOffset)
+	if d.reached != nil {
+		w.shard.Advance(*d.reached)
 		w.uncommitted = true
 	}
 	switch {
@@ -162,6 +171,7 @@ func (w *shardWriter) commit(settling shard.Settling) error {
 	if err := w.shard.Commit(began, settling); err != nil {
 		return err
 	}
+	w.commits[w.number].Store(w.shard.Commits())
 	if w.uncommitted {
 		w.uncommitted, w.lastBegan, w.lastTook = false, began, time.Since(began)
 		for _, durable := range w.waiting {
@@ -171,13 +181,16 @@ func (w *shardWriter) commit(settling shard.Settling) error {
 		w.monitor.Commits.WithLabelValues(w.label).Inc()
 		w.monitor.LastCommit.WithLabelValues(w.label).SetToCurrentTime()
 		w.monitor.CommitSeconds.Observe(w.lastTook.Seconds())
-		w.monitor.Working(shardPart(w.label))
 		if w.afterCommit != nil {
 			w.afterCommit()
 		}
 	}
 	w.report()
-	return w.shard.Maintain(time.Now())
+	if err := w.shard.Maintain(time.Now()); err != nil {
+		return err
+	}
+	w.monitor.Working(shardPart(w.label))
+	return nil
 }
 
 func (w *shardWriter) report() {
@@ -186,6 +199,7 @@ func (w *shardWriter) report() {
 	w.monitor.StateBytes.WithLabelValues(w.label).Set(float64(stats.Bytes))
 	w.monitor.EventsRepeated.WithLabelValues(w.label).Add(float64(stats.Repeated - w.reported.Repeated))
 	w.monitor.EventsExpired.WithLabelValues(w.label).Add(float64(stats.Expired - w.reported.Expired))
+	w.expired.Add(stats.Expired - w.reported.Expired)
 	w.reported = stats
 }
 

@@ -14,13 +14,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"yarnscope/schemas"
+	"yarnscope/sinks/lake"
 )
 
 // A delivery is one item on a shard's lane.
 type delivery struct {
-	batch      *schemas.Batch // nil if there are no events; the receiver recycles it
-	nextOffset *int64         // if set, everything before this Kafka offset has been delivered
-	durable    func()         // if set, to be called once all earlier deliveries are durable
+	batch   *schemas.Batch // nil if there are no events; the receiver recycles it
+	reached *lake.Offset   // if set, everything before this has been delivered
+	durable func()         // if set, to be called once all earlier deliveries are durable
 }
 
 // A destination is a transport's far end: the lake in this process, or Kafka.

@@ -12,6 +12,7 @@ import (
 	"yarnscope/pipelines/internal/kafka"
 	"yarnscope/schemas"
 	"yarnscope/schemas/wire"
+	"yarnscope/sinks/lake"
 )
 
 const endless = math.MaxInt64
@@ -21,59 +22,80 @@ type partitionReader struct {
 	topic     *topicDestination
 	partition int
 	cluster   string // under which rejects and gaps are filed
-	next      int64
-	until     int64         // exclusive, or endless
-	pace      time.Duration // between fetches once it has caught up, so that each carries many messages
-	advanced  func(by int64)
+	lake.Offset
+	until    int64         // exclusive, or endless
+	pace     time.Duration // between fetches once it has caught up, so that each carries many messages
+	advanced func(by int64)
 }
 
 // read delivers messages until it reaches its end, ctx ends, or it cannot go on.
 func (r *partitionReader) read(ctx context.Context, lane chan<- delivery) error {
-	// Being past the end already may mean a new topic of the same name, which a fetch reveals.
-	for probe := r.next > r.until; probe || r.next < r.until; probe = false {
-		var fetched kafka.Fetched
-		var missing *kafka.RangeError
-		err := r.topic.persist(ctx, r.partition, func() (err error) {
-			if fetched, err = r.topic.Fetch(ctx, r.partition, r.next); errors.As(err, &missing) {
-				return nil
-			}
-			return err
-		})
-		switch {
-		case err != nil:
-		case missing != nil:
-			err = r.recordGap(ctx, lane, missing)
-		default:
-			err = r.deliver(ctx, lane, fetched)
-			r.topic.monitor.Lag.WithLabelValues(strconv.Itoa(r.partition)).Set(float64(max(fetched.End-r.next, 0)))
-		}
-		if err != nil {
-			return unlessStopped(ctx, err)
-		}
-		if missing == nil && r.next >= fetched.End && r.next < r.until && !sleep(ctx, r.pace) {
-			break
-		}
+	err := r.checkContinuity(ctx, lane)
+	for err == nil && r.Next < r.until {
+		err = r.readSome(ctx, lane)
 	}
-	return nil
+	return unlessStopped(ctx, err)
 }
 
-// recordGap goes on from the partition's start. That is safe even if the
-// partition has been cut back or made anew, since repeats change nothing.
-func (r *partitionReader) recordGap(ctx context.Context, lane chan<- delivery, missing *kafka.RangeError) error {
-	reason := fmt.Sprintf("offsets %d to %d were deleted before they were read", missing.Asked, missing.First-1)
-	if missing.Asked > missing.End {
-		reason = fmt.Sprintf("the partition ends before offset %d, which had been reached: it was cut back or made anew, and is read again from its start", missing.Asked)
+func (r *partitionReader) readSome(ctx context.Context, lane chan<- delivery) error {
+	fetched, missing, err := r.fetch(ctx, r.Next)
+	switch {
+	case err != nil:
+		return err
+	case missing != nil && missing.Asked < missing.First:
+		return r.recordGap(ctx, lane, missing.First, fmt.Sprintf("offsets %d to %d were deleted before they were read", missing.Asked, missing.First-1))
+	case missing != nil:
+		return r.startAgain(ctx, lane)
 	}
+	err = r.deliver(ctx, lane, fetched)
+	r.topic.monitor.Lag.WithLabelValues(strconv.Itoa(r.partition)).Set(float64(max(fetched.End-r.Next, 0)))
+	if err == nil && r.Next >= fetched.End && r.Next < r.until && !sleep(ctx, r.pace) {
+		return ctx.Err()
+	}
+	return err
+}
+
+func (r *partitionReader) fetch(ctx context.Context, offset int64) (fetched kafka.Fetched, missing *kafka.RangeError, err error) {
+	err = r.topic.persist(ctx, r.partition, func() (err error) {
+		if fetched, err = r.topic.Fetch(ctx, r.partition, offset); errors.As(err, &missing) {
+			return nil
+		}
+		return err
+	})
+	return fetched, missing, err
+}
+
+// checkContinuity looks for the last message that the lake read. If another is
+// in its place, the offsets are those of an earlier topic.
+func (r *partitionReader) checkContinuity(ctx context.Context, lane chan<- delivery) error {
+	if r.LastStamp == 0 {
+		return nil
+	}
+	fetched, missing, err := r.fetch(ctx, r.Next-1)
+	deleted := missing != nil && missing.Asked < missing.First
+	if err != nil || deleted || len(fetched.Messages) > 0 && fetched.Messages[0].Stamp == r.LastStamp {
+		return err
+	}
+	return r.startAgain(ctx, lane)
+}
+
+// startAgain is safe because repeats change nothing.
+func (r *partitionReader) startAgain(ctx context.Context, lane chan<- delivery) error {
+	return r.recordGap(ctx, lane, 0,
+		fmt.Sprintf("the partition no longer has what was read up to offset %d: it was cut back or made anew, and is read again from its start", r.Next))
+}
+
+func (r *partitionReader) recordGap(ctx context.Context, lane chan<- delivery, next int64, reason string) error {
 	r.topic.monitor.Log.Error("input is lost; recorded in the gaps table", "source", r.topic.Name(r.partition), "reason", reason)
 	r.topic.monitor.Gaps.Inc()
 	batch := newBatch(r.cluster)
 	batch.Gaps = append(batch.Gaps, schemas.Gap{Source: r.topic.Name(r.partition), NoticedAt: schemas.MillisOf(time.Now()), Reason: reason})
-	return r.hand(ctx, lane, batch, min(missing.First, r.until))
+	return r.hand(ctx, lane, batch, lake.Offset{Next: min(next, r.until)})
 }
 
 func (r *partitionReader) deliver(ctx context.Context, lane chan<- delivery, fetched kafka.Fetched) error {
 	const fullBytes = 512 << 10
-	batch, bytes := newBatch(r.cluster), 0
+	batch, bytes, reached := newBatch(r.cluster), 0, r.Offset
 	for _, message := range fetched.Messages {
 		if message.Offset >= r.until {
 			break
@@ -83,7 +105,7 @@ func (r *partitionReader) deliver(ctx context.Context, lane chan<- delivery, fet
 			cluster = r.cluster
 		}
 		if bytes > 0 && (cluster != batch.Cluster || bytes >= fullBytes) {
-			if err := r.hand(ctx, lane, batch, message.Offset); err != nil {
+			if err := r.hand(ctx, lane, batch, reached); err != nil {
 				return err
 			}
 			batch, bytes = newBatch(cluster), 0
@@ -91,10 +113,14 @@ func (r *partitionReader) deliver(ctx context.Context, lane chan<- delivery, fet
 		batch.Cluster, bytes = cluster, bytes+len(message.Body)+1
 		if err := r.decode(message, batch); err != nil {
 			stop := fatalError{fmt.Errorf("%s, offset %d: %w", r.topic.Name(r.partition), message.Offset, err)}
-			return errors.Join(stop, r.hand(ctx, lane, batch, message.Offset))
+			return errors.Join(stop, r.hand(ctx, lane, batch, reached))
 		}
+		reached = lake.Offset{Next: message.Offset + 1, LastStamp: message.Stamp}
 	}
-	return r.hand(ctx, lane, batch, max(min(fetched.Next, r.until), r.next))
+	if next := min(fetched.Next, r.until); next > reached.Next {
+		reached = lake.Offset{Next: next}
+	}
+	return r.hand(ctx, lane, batch, reached)
 }
 
 // decode adds a message's events, or a reject in their place. It fails only on
@@ -141,14 +167,14 @@ func belongs(batch, before *schemas.Batch, shard, shards int) bool {
 		!slices.ContainsFunc(batch.Stacks[len(before.Stacks):], func(s schemas.Stack) bool { return strayed(s.Container.Application) })
 }
 
-// hand delivers a batch that holds everything before the offset next.
-func (r *partitionReader) hand(ctx context.Context, lane chan<- delivery, batch *schemas.Batch, next int64) error {
-	if next == r.next && batch.Len() == 0 {
+// hand delivers a batch that holds everything before reached.
+func (r *partitionReader) hand(ctx context.Context, lane chan<- delivery, batch *schemas.Batch, reached lake.Offset) error {
+	if reached == r.Offset && batch.Len() == 0 {
 		recycle(batch)
 		return nil
 	}
 	batch.RejectInvalid()
-	r.advanced(next - r.next)
-	r.next = next
-	return send(ctx, lane, delivery{batch: batch, nextOffset: &next})
+	r.advanced(reached.Next - r.Next)
+	r.Offset = reached
+	return send(ctx, lane, delivery{batch: batch, reached: &reached})
 }

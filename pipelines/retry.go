@@ -19,6 +19,7 @@ type retrier struct {
 	monitor  *monitor.Monitor
 	part     string
 	patience time.Duration // after which it gives up; 0 is never
+	silence  time.Duration // for which it reports no failure
 }
 
 // A daemon waits for ever, but a command that is meant to end does not.
@@ -41,7 +42,9 @@ func (r retrier) do(ctx context.Context, try func() error) error {
 		if ctx.Err() != nil || errors.As(err, new(fatalError)) || r.patience > 0 && time.Since(failingSince) > r.patience {
 			return err
 		}
-		r.monitor.Failing(r.part, err)
+		if time.Since(failingSince) >= r.silence {
+			r.monitor.Failing(r.part, err)
+		}
 		// The jitter keeps thousands of agents from returning at the same instant.
 		if !sleep(ctx, pause/2+rand.N(pause/2)) {
 			return err

@@ -72,11 +72,16 @@ func (d *topicDestination) drain(ctx context.Context, partition int, lane <-chan
 // persist outlasts an outage. A command gives up at once on a refusal; a daemon
 // waits for the operator to lift it.
 func (d *topicDestination) persist(ctx context.Context, partition int, request func() error) error {
-	return retrier{d.monitor, d.Name(partition), d.patience}.do(ctx, func() error {
+	return d.retrier(d.Name(partition)).do(ctx, func() error {
 		err := request()
 		if d.patience > 0 && kafka.Refused(err) {
 			return fatalError{err}
 		}
 		return err
 	})
+}
+
+// retrier says nothing of the errors that every election and rebalance brings.
+func (d *topicDestination) retrier(part string) retrier {
+	return retrier{monitor: d.monitor, part: part, patience: d.patience, silence: 3 * time.Second}
 }

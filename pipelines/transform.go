@@ -99,7 +99,7 @@ func (t *transformer) share(ctx context.Context) error {
 	t.monitor.Log.Info("transforming", "topic", t.topic.Topic(), "group", name, "lake", t.lake.Dir())
 	for {
 		var assignment *kafka.Assignment
-		err := retrier{t.monitor, "consumer group", t.topic.patience}.do(ctx, func() (err error) {
+		err := t.topic.retrier("consumer group").do(ctx, func() (err error) {
 			assignment, err = group.Next(ctx)
 			return err
 		})
@@ -126,7 +126,7 @@ func (t *transformer) hold(ctx context.Context, assignment *kafka.Assignment) er
 		shards.Go(func() error {
 			defer t.monitor.Working(part) // it is the next owner's to report
 			defer t.monitor.Working(t.topic.Name(partition))
-			return retrier{t.monitor, part, t.topic.patience}.do(ctx, func() error {
+			return retrier{monitor: t.monitor, part: part, patience: t.topic.patience}.do(ctx, func() error {
 				reader := t.reader(partition, 0, endless)
 				err := t.consume(ctx, reader, func(next int64) { _ = assignment.Announce(partition, next) }) // only monitors miss it
 				if errors.Is(err, lake.ErrFenced) {
@@ -159,7 +159,7 @@ func (t *transformer) readRange(ctx context.Context, from, until []int64, progre
 
 func (t *transformer) reader(partition int, from, until int64) *partitionReader {
 	return &partitionReader{
-		topic: t.topic, partition: partition, cluster: t.settings.Cluster, next: from, until: until,
+		topic: t.topic, partition: partition, cluster: t.settings.Cluster, Offset: lake.Offset{Next: from}, until: until,
 		pace: min(t.settings.CommitInterval/20, 250*time.Millisecond), advanced: func(int64) {},
 	}
 }
@@ -170,16 +170,13 @@ func (t *transformer) consume(ctx context.Context, reader *partitionReader, comm
 	if err != nil {
 		return err
 	}
-	if next, known := w.shard.NextOffset(); known {
-		reader.advanced(next - reader.next)
-		reader.next = next
-	} else if reader.next > 0 {
-		w.shard.Advance(reader.next) // so that a transformer goes on from here even if the range is empty
+	if reached := w.shard.Offset(); reached.Next > 0 {
+		reader.advanced(reached.Next - reader.Next)
+		reader.Offset = reached
+	} else {
+		w.shard.Advance(reader.Offset) // so that a transformer goes on from here even if the range is empty
 	}
-	w.afterCommit = func() {
-		next, _ := w.shard.NextOffset()
-		committed(next)
-	}
+	w.afterCommit = func() { committed(w.shard.Offset().Next) }
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	lane, read := make(chan delivery, laneLength), make(chan error, 1)
@@ -208,7 +205,7 @@ func lagBehind(dir string, ends []int64) (messages int64, err error) {
 		return 0, err
 	}
 	for partition, state := range snapshot.Shards {
-		messages += max(ends[partition]-*cmp.Or(state.NextOffset, new(int64)), 0)
+		messages += max(ends[partition]-state.Offset.Next, 0)
 	}
 	return messages, snapshot.Close()
 }

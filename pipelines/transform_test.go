@@ -170,6 +170,12 @@ func TestDeletedOffsetsAndANewTopicBecomeGaps(t *testing.T) {
 	publish(t, settings, 4, 4)
 	check(t, transformToEnd(t, settings))
 	lakes.Expect(t, lakes.Open(t, settings.Data), "SELECT count(*), (SELECT count(*) FROM containers) FROM gaps", "2|3")
+
+	settings.Kafka.Brokers = testkit.FakeKafka(t).ListenAddrs()
+	publish(t, settings, 5, 5)
+	publish(t, settings, 6, 6) // so that this topic is longer than the last
+	check(t, transformToEnd(t, settings))
+	lakes.Expect(t, lakes.Open(t, settings.Data), "SELECT count(*), (SELECT count(*) FROM containers) FROM gaps", "3|5")
 }
 
 func replay(t *testing.T, settings config.Config, from, to string) (dir string, err error) {

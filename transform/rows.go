@@ -65,22 +65,18 @@ func (a *Application) Day() schemas.Millis {
 	return cmp.Or(all.first, schemas.Millis(a.id.ClusterTime)).Day()
 }
 
-// IdleSince returns when the application last did anything, or 0 if it is
+// LastActive returns when the application last did anything, and whether it is
 // unfinished and still holds a container.
-func (a *Application) IdleSince() schemas.Millis {
+func (a *Application) LastActive() (at schemas.Millis, holding bool) {
 	if a.Ended() && a.facts.has(schemas.AppFinishedAt) {
 		// Not its last event, which may be a summary that recovery repeated.
-		return a.facts.time(schemas.AppFinishedAt)
+		return a.facts.time(schemas.AppFinishedAt), false
 	}
-	if !a.Ended() {
-		for _, c := range a.containers {
-			if c.heldFrom() != 0 && c.observedEnd() == 0 {
-				return 0
-			}
-		}
+	for _, c := range a.containers {
+		holding = holding || !a.Ended() && c.heldFrom() != 0 && c.observedEnd() == 0
 	}
 	all, _ := a.times()
-	return cmp.Or(all.last, schemas.Millis(a.id.ClusterTime))
+	return cmp.Or(all.last, schemas.Millis(a.id.ClusterTime)), holding
 }
 
 // times returns the span of all events, and the last that an RM reported.

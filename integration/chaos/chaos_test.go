@@ -101,9 +101,7 @@ func (e *experiment) committed() (sum int64) {
 	check(e, err)
 	defer snapshot.Close()
 	for _, shard := range snapshot.Shards {
-		if shard.NextOffset != nil {
-			sum += *shard.NextOffset
-		}
+		sum += shard.Offset.Next
 	}
 	return sum
 }

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
@@ -26,10 +27,17 @@ type Monitor struct {
 	LastCommit, Lag, Applications, StateBytes             *prometheus.GaugeVec
 	CommitSeconds                                         prometheus.Histogram
 
-	failures prometheus.Counter
-	registry *prometheus.Registry
-	mutex    sync.Mutex
-	problems map[string]string // by part
+	failures       prometheus.Counter
+	sourcesFailing prometheus.Gauge
+	registry       *prometheus.Registry
+	mutex          sync.Mutex
+	problems       map[string]problem // by part
+	troubled       map[string]bool    // sources
+}
+
+type problem struct {
+	text     string
+	loggedAt time.Time
 }
 
 // New returns a healthy monitor that reports problems to log as well.
@@ -47,7 +55,8 @@ func New(log *slog.Logger) *Monitor {
 		return register.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, []string{"shard"})
 	}
 	return &Monitor{
-		Log: log, registry: registry, problems: map[string]string{},
+		Log: log, registry: registry, problems: map[string]problem{}, troubled: map[string]bool{},
+		sourcesFailing:  register.NewGauge(prometheus.GaugeOpts{Name: "sources_failing", Help: "Followed paths and endpoints that are missing or cannot be read."}),
 		EventsRead:      counter("events_read_total", "Events read from files and endpoints."),
 		RecordsRejected: counter("records_rejected_total", "Records and Kafka messages that could not be read."),
 		Gaps:            counter("gaps_total", "Losses of input that were noticed."),
@@ -67,15 +76,28 @@ func New(log *slog.Logger) *Monitor {
 	}
 }
 
-// Failing marks a part as unhealthy. It logs a problem once, not at every retry.
+// Failing marks a part as unhealthy. It logs once a minute, not at every retry.
 func (m *Monitor) Failing(part string, err error) {
 	m.failures.Inc()
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.problems[part] != err.Error() {
-		m.problems[part] = err.Error()
+	latest := problem{err.Error(), m.problems[part].loggedAt}
+	if time.Since(latest.loggedAt) >= time.Minute {
+		latest.loggedAt = time.Now()
 		m.Log.Error("failing; will keep trying", "part", part, "error", err)
 	}
+	m.problems[part] = latest
+}
+
+// Source notes whether a source has a problem. That is no fault of the daemon's,
+// so it leaves the health check alone.
+func (m *Monitor) Source(name string, failing bool) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if delete(m.troubled, name); failing {
+		m.troubled[name] = true
+	}
+	m.sourcesFailing.Set(float64(len(m.troubled)))
 }
 
 // Working marks a part as healthy.
@@ -113,6 +135,6 @@ func (m *Monitor) serveHealth(w http.ResponseWriter, _ *http.Request) {
 	}
 	w.WriteHeader(http.StatusServiceUnavailable)
 	for _, part := range slices.Sorted(maps.Keys(problems)) {
-		fmt.Fprintf(w, "%s: %s\n", part, problems[part])
+		fmt.Fprintf(w, "%s: %s\n", part, problems[part].text)
 	}
 }

@@ -102,15 +102,17 @@ func (e *examination) files() (whole bool) {
 		e.list(damaged, snapshot.Dir)
 		return false
 	}
-	var last schemas.Millis
+	var last, horizon schemas.Millis
 	for _, shard := range snapshot.Shards {
-		last = max(last, shard.CommittedAt)
+		last, horizon = max(last, shard.CommittedAt), max(horizon, shard.Horizon)
 	}
 	switch shards := english.Plural(len(snapshot.Shards), "shard", ""); {
 	case snapshot.Settings.Replaying != "":
 		e.add("files", Warning, "the replay from "+snapshot.Settings.Replaying+" has not finished")
 	case last == 0:
 		e.add("files", Warning, shards+", nothing committed yet")
+	case horizon != 0:
+		e.add("files", OK, shards+", last commit "+e.when(last.Time())+"; retention admits nothing before "+horizon.Time().Format(time.DateOnly))
 	default:
 		e.add("files", OK, shards+", last commit "+e.when(last.Time()))
 	}
@@ -137,10 +139,7 @@ func (e *examination) lagBehind(ends []int64) {
 	var total int64
 	state, stalled := OK, ""
 	for partition, shard := range e.db.Snapshot.Shards {
-		behind := ends[partition]
-		if shard.NextOffset != nil {
-			behind = max(behind-*shard.NextOffset, 0)
-		}
+		behind := max(ends[partition]-shard.Offset.Next, 0)
 		total += behind
 		// A quiet shard commits the first message that it gets at once.
 		if behind > 0 && e.now.Sub(shard.CommittedAt.Time()) > e.limits.Silence {

@@ -14,11 +14,15 @@ import (
 )
 
 func (e *examination) freshness(ctx context.Context) error {
-	var latest sql.NullTime
-	err := e.db.Each(ctx, func(row *sql.Rows) error { return row.Scan(&latest) }, `
-		SELECT greatest((SELECT max(last_event_at) FROM stored_applications), (SELECT max(occurred_at) FROM node_events),
-			(SELECT max(last_event_at) FROM sources))`)
 	const clockSkew = 10 * time.Minute
+	var latest, future sql.NullTime
+	err := e.db.Each(ctx, func(row *sql.Rows) error { return row.Scan(&latest, &future) }, `
+		SELECT max(t) FILTER (t <= $1::TIMESTAMPTZ), max(t) FILTER (t > $1::TIMESTAMPTZ)
+		FROM (SELECT last_event_at FROM stored_applications UNION ALL SELECT occurred_at FROM node_events UNION ALL SELECT last_event_at FROM sources) times(t)`,
+		e.now.Add(clockSkew))
+	if future.Valid {
+		e.add("freshness", Warning, "an event is stamped "+e.when(future.Time)+"; check the nodes' clocks and the agents' --timezone")
+	}
 	switch age := e.now.Sub(latest.Time); {
 	case err != nil:
 		return err
@@ -28,8 +32,6 @@ func (e *examination) freshness(ctx context.Context) error {
 		e.add("freshness", Unhealthy, "no event yet")
 	case e.limits.Age > 0 && age > e.limits.Age:
 		e.add("freshness", Unhealthy, "latest event "+e.when(latest.Time))
-	case age < -clockSkew:
-		e.add("freshness", Warning, "latest event "+e.when(latest.Time)+"; check the agents' --timezone")
 	default:
 		e.add("freshness", OK, "latest event "+e.when(latest.Time))
 	}
@@ -37,13 +39,15 @@ func (e *examination) freshness(ctx context.Context) error {
 }
 
 func (e *examination) sources(ctx context.Context) error {
+	const farBehind = 16 << 20
 	var all, followed, reporting int
 	var troubled []Finding
 	err := e.db.Each(ctx, func(row *sql.Rows) error {
 		var name, problem string
 		var isFollowed bool
 		var reported time.Time
-		if err := row.Scan(&name, &isFollowed, &reported, &problem); err != nil {
+		var unread uint64
+		if err := row.Scan(&name, &isFollowed, &reported, &problem, &unread); err != nil {
 			return err
 		}
 		if all++; !isFollowed {
@@ -57,10 +61,12 @@ func (e *examination) sources(ctx context.Context) error {
 			return nil
 		case problem != "":
 			troubled = append(troubled, Finding{"sources", Unhealthy, name + ": " + problem})
+		case unread > farBehind:
+			troubled = append(troubled, Finding{"sources", Warning, name + " has " + humanize.IBytes(unread) + " unread"})
 		}
 		reporting++
 		return nil
-	}, `SELECT concat_ws(':', host, source), followed, reported_at, coalesce(problem, '') FROM sources ORDER BY reported_at DESC, 1`)
+	}, `SELECT concat_ws(':', host, source), followed, reported_at, coalesce(problem, ''), greatest(unread_bytes, 0) FROM sources ORDER BY reported_at DESC, 1`)
 	if followed > 0 && reporting == 0 {
 		e.add("sources", Unhealthy, "none of the "+english.Plural(followed, "followed source", "")+" is being read; check the agents and transformers")
 	} else {

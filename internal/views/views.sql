@@ -40,19 +40,22 @@ WITH unfinished AS (
   WHERE occurred_at < restarted_at
   GROUP BY ALL
 ), latest AS (
+  -- By the RM's clock: one node's wrong stamp must not lengthen every application.
   SELECT cluster, max(occurred_at) AS occurred_at
-  FROM (SELECT cluster, last_event_at AS occurred_at FROM stored_applications UNION ALL SELECT cluster, occurred_at FROM node_events)
+  FROM (FROM rm_events UNION ALL SELECT cluster, occurred_at FROM node_events)
   GROUP BY ALL
 ), closed AS (
-  SELECT r.cluster, r.application_id,
+  SELECT r.cluster, r.application_id, r.last_event_at,
     CASE WHEN r.restarted_at IS NOT NULL THEN greatest(
       r.last_event_at,
-      CASE WHEN stop.occurred_at <= r.restarted_at THEN stop.occurred_at ELSE heard.occurred_at END) END AS abandoned_at
+      -- A stop after a long silence is more likely another RM's, beyond a hole in the logs.
+      CASE WHEN stop.occurred_at <= least(r.restarted_at, greatest(heard.occurred_at, r.alive_at) + INTERVAL 24 HOUR)
+        THEN stop.occurred_at ELSE heard.occurred_at END) END AS abandoned_at
   FROM restarted r
   ASOF LEFT JOIN (FROM node_events WHERE event = 'RM_STOPPED') stop ON r.cluster = stop.cluster AND r.alive_at <= stop.occurred_at
   LEFT JOIN last_before_restart heard ON r.cluster = heard.cluster AND r.restarted_at = heard.restarted_at
 )
-SELECT cluster, application_id, abandoned_at, coalesce(abandoned_at, latest.occurred_at) AS counted_until
+SELECT cluster, application_id, abandoned_at, coalesce(abandoned_at, greatest(latest.occurred_at, last_event_at)) AS counted_until
 FROM closed JOIN latest USING (cluster);
 
 CREATE OR REPLACE VIEW applications AS

@@ -62,6 +62,13 @@ func TestAnApplicationWithNoEnd(t *testing.T) {
 			l.line(45, "ResourceManager", "SHUTDOWN_MSG: ")
 			restart(l)
 		}, "ABANDONED|45|true|true"},
+		"is not lengthened by a node's wrong clock": {func(l *rmLog) {
+			l.line(900*day, "ContainerImpl", "Container container_"+id(2)+"_01_000001 transitioned from EXITED_WITH_SUCCESS to DONE")
+		}, "RUNNING|30|false|false"},
+		"is not billed across a hole in the logs": {func(l *rmLog) {
+			l.line(200*day, "ResourceManager", "SHUTDOWN_MSG: ")
+			l.line(200*day+5, "ResourceManager", "Transitioning to active state")
+		}, "ABANDONED|30|true|true"},
 		"ends if later ids show a new RM": {func(l *rmLog) { l.start(day+5, later) }, "ABANDONED|30|true|true"},
 		"goes on if it was recovered": {func(l *rmLog) {
 			restart(l)

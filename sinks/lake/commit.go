@@ -53,7 +53,7 @@ func (c *Commit) apply() error {
 	for _, file := range c.added {
 		r.Added = append(r.Added, file.File)
 	}
-	if len(r.Added)+len(r.Removed) == 0 && r.equal(s.manifest.Progress) {
+	if len(r.Added)+len(r.Removed) == 0 && r.Progress == s.manifest.Progress {
 		return nil
 	}
 	if err := c.store(); err != nil {
@@ -71,13 +71,6 @@ func (c *Commit) apply() error {
 		s.retired = append(s.retired, retiredFile{file.storePath(), now})
 	}
 	return s.collect(now)
-}
-
-func (p Progress) equal(other Progress) bool {
-	if p.NextOffset == nil || other.NextOffset == nil {
-		return p == other
-	}
-	return *p.NextOffset == *other.NextOffset && p.Horizon == other.Horizon
 }
 
 // store moves the new files, which are synced already, to where records name them.

@@ -115,7 +115,7 @@ func lockFile(path string, openFlags, how int) (*os.File, error) {
 func withRemedy(err error) error {
 	switch {
 	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
-		return fmt.Errorf("%w; free some space there, or set --retention", err)
+		return fmt.Errorf("%w; free some space there, and then set --retention to bound the lake", err)
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return fmt.Errorf("%w; give this user write access to the lake, or choose another --data", err)
 	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, fs.ErrExist):

@@ -27,6 +27,7 @@ type File struct {
 	LastApplication  schemas.ApplicationID `json:"last_application,omitzero"`
 	Earliest         schemas.Millis        `json:"earliest,omitempty"`
 	Latest           schemas.Millis        `json:"latest,omitempty"`
+	HeldSince        schemas.Millis        `json:"held_since,omitempty"`
 	Weight           int64                 `json:"weight,omitempty"` // its size as compaction counts it
 	WrittenAt        schemas.Millis        `json:"written_at,omitempty"`
 

@@ -109,7 +109,10 @@ func TestALakeThatCannotBeTrustedIsLeftAlone(t *testing.T) {
 			return os.WriteFile(filepath.Join(dir, "lake.json"), []byte(`{"version":2,"shards":"many"}`), 0o666)
 		},
 		"lake.json is damaged": func(dir string) error { return os.Remove(filepath.Join(dir, "lake.json")) },
-		"no commit records":    func(dir string) error { return os.RemoveAll(filepath.Join(dir, "_store", "0", "commits")) },
+		"2.json is damaged: it is missing": func(dir string) error {
+			return os.Remove(filepath.Join(dir, "_store", "0", "commits", "000000000002.json"))
+		},
+		"no commit records": func(dir string) error { return os.RemoveAll(filepath.Join(dir, "_store", "0", "commits")) },
 	} {
 		dir := t.TempDir()
 		l := must(lake.Open(dir, lake.Options{}))(t)

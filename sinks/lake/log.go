@@ -19,11 +19,17 @@ const commitsFolder = "commits"
 
 // Progress is what a commit says besides its files.
 type Progress struct {
-	// NextOffset is the first offset of the shard's partition that has not been
-	// read, or nil if Kafka never fed the shard.
-	NextOffset *int64 `json:"next_offset,omitempty"`
+	Offset Offset `json:"kafka,omitzero"`
 	// Horizon is the day before which retention has removed everything.
 	Horizon schemas.Millis `json:"horizon,omitempty"`
+}
+
+// Offset is how far the shard's Kafka partition has been read.
+type Offset struct {
+	Next int64 `json:"next_offset"`
+	// LastStamp is the timestamp of the message before Next, or 0. It tells the
+	// topic from a later one of the same name.
+	LastStamp schemas.Millis `json:"last_stamp,omitempty"`
 }
 
 // A record is one commit. A checkpoint lists every file, which makes the

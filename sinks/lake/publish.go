@@ -5,6 +5,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
 )
 
 // publish brings the table folders in line with a commit. Rows leave before
@@ -64,6 +67,29 @@ func (s *Shard) reconcile() error {
 		}
 	}
 	return nil
+}
+
+// checkNoRecordIsLost looks for a published file of a later commit than the
+// last. Without its record, the next owner would delete that commit's rows.
+func checkNoRecordIsLost(lakeDir string, shard int) error {
+	var latest int64
+	for _, table := range tables {
+		published, err := datedFiles(filepath.Join(lakeDir, table.name), publicPrefix(shard))
+		if err != nil {
+			return err
+		}
+		for _, path := range published {
+			number, _ := strconv.ParseInt(strings.Split(filepath.Base(path), "-")[1], 10, 64) // 0 for a live file
+			latest = max(latest, number)
+		}
+	}
+	// Records are listed second, since a writer may be adding both.
+	dir := shardFolder(lakeDir, shard)
+	numbers, err := recordNumbers(dir)
+	if err == nil && latest > slices.Max(append(numbers, 0)) {
+		return &DamageError{recordPath(dir, latest), errors.New("it is missing, though the table folders hold its files (delete those folders to go back to the commit before)")}
+	}
+	return err
 }
 
 func (s *Shard) expose(file *File) error {

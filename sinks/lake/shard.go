@@ -1,6 +1,7 @@
 package lake
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -62,7 +63,7 @@ func (s *Shard) claim() (err error) {
 	if s.manifest, err = readManifest(s.dir); err != nil {
 		return err
 	}
-	if err := s.checkSizes(); err != nil {
+	if err := cmp.Or(checkNoRecordIsLost(s.lake.dir, s.number), s.checkSizes()); err != nil {
 		return err
 	}
 	// The empty commit takes the number that a link already under way could still win.
@@ -118,6 +119,9 @@ func (s *Shard) Find(like File) (File, bool) {
 
 // Progress returns what the last commit recorded.
 func (s *Shard) Progress() Progress { return s.manifest.Progress }
+
+// Commits returns the number of the last commit.
+func (s *Shard) Commits() int64 { return s.manifest.number }
 
 // Tidy deletes replaced files that no query can be reading. Commits do so too.
 func (s *Shard) Tidy() error { return s.explain(s.collect(time.Now())) }

@@ -110,9 +110,14 @@ func (s *Snapshot) Rows(tableName string) (rows int64) {
 	return rows
 }
 
-// Verify checks that every file is present with its size and, if content is
+// Verify checks that every record is present, and every file with its size and, if content is
 // set, its checksum.
 func (s *Snapshot) Verify(content bool) (problems []error) {
+	for shard := range s.Shards {
+		if err := checkNoRecordIsLost(s.Dir, shard); err != nil {
+			problems = append(problems, err)
+		}
+	}
 	for _, path := range slices.Sorted(maps.Keys(s.files)) {
 		file := s.files[path]
 		err := checkSize(path, &file)

@@ -97,6 +97,9 @@ func printImported(out io.Writer, s *cli.Settings, imported *pipelines.Imported,
 	if imported.Repaired > 0 {
 		fmt.Fprintf(out, "Replaced bytes that are not UTF-8 in %s.\n", english.Plural(int(imported.Repaired), "text", ""))
 	}
+	if imported.Expired > 0 {
+		fmt.Fprintf(out, "Warning: %s applications and readings are older than the lake's retention allows, and were not stored.\n", humanize.Comma(imported.Expired))
+	}
 	if imported.Rejected > 0 {
 		fmt.Fprintf(out, "Warning: %s rejected. To see why: yarnscope query \"SELECT source, byte_offset, reason FROM rejects\"\n",
 			english.Plural(int(imported.Rejected), "record was", "records were"))
@@ -112,7 +115,7 @@ func printZones(out io.Writer, choices []ingest.ZoneChoice) {
 		}
 		line := "Time zone " + name + " inferred from application summaries for %s.\n"
 		if !choice.Inferred {
-			line = "Time zone " + name + " assumed for %s; give --timezone if that is wrong.\n"
+			line = "Time zone " + name + " assumed for %s; if that is wrong, import into a new lake with --timezone.\n"
 		}
 		folders[line] = append(folders[line], choice.Folder)
 	}

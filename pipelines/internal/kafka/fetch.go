@@ -11,6 +11,7 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 
+	"yarnscope/schemas"
 	"yarnscope/schemas/wire"
 )
 
@@ -18,6 +19,7 @@ import (
 type Message struct {
 	wire.Message
 	Offset  int64
+	Stamp   schemas.Millis
 	Cluster string
 	Shards  int
 }
@@ -102,7 +104,7 @@ func readMessages(response *kafkago.FetchResponse, from int64) (Fetched, error) 
 }
 
 func readMessage(record *kafkago.Record) (m Message, err error) {
-	m.Offset = record.Offset
+	m.Offset, m.Stamp = record.Offset, schemas.MillisOf(record.Time)
 	for _, header := range record.Headers {
 		switch value := string(header.Value); header.Key {
 		case schemaHeader:

@@ -28,6 +28,7 @@ type applications struct {
 	latest    schemas.Millis          // the newest event since the last commit
 	staleDays map[schemas.Millis]bool // whose live segment must be rewritten
 	ids       idCache
+	newestRM  schemas.Millis // the latest start of an RM that an id shows
 }
 
 // A resident is an application in memory.
@@ -50,7 +51,7 @@ func (a *applications) resident(id schemas.ApplicationID) *resident {
 	if a.recent == nil || a.recent.ID() != id {
 		if a.recent = a.residents[id]; a.recent == nil {
 			a.recent = &resident{Application: transform.NewApplication(id)}
-			a.residents[id] = a.recent
+			a.residents[id], a.newestRM = a.recent, max(a.newestRM, schemas.Millis(id.ClusterTime))
 		}
 	}
 	return a.recent
@@ -96,7 +97,7 @@ func (a *applications) forget(r *resident) {
 
 func (a *applications) loadLive(c *change) error {
 	for _, segment := range c.files[schemas.Applications] {
-		if !segment.Live {
+		if a.newestRM = max(a.newestRM, schemas.Millis(segment.LastApplication.ClusterTime)); !segment.Live {
 			continue
 		}
 		loaded, err := readSegment(c, segment)
@@ -195,7 +196,7 @@ func (a *applications) review(c *change, r *resident) {
 	switch {
 	case !r.changed && !r.live: // all its events were repeated or expired readings
 		a.forget(r)
-	case r.changed && c.Progress.Horizon != 0 && c.expired(r.IdleSince()):
+	case r.changed && c.Progress.Horizon != 0 && a.expired(c, r.Application):
 		c.stats.Expired++
 		a.forget(r)
 	case r.changed:
@@ -262,29 +263,6 @@ func (a *applications) writeLive(c *change) error {
 		}
 	}
 	clear(a.staleDays)
-	return nil
-}
-
-// expire removes whole applications that have been idle since before the horizon.
-func (a *applications) expire(c *change) error {
-	for _, segment := range c.files[schemas.Applications] {
-		// A live application expires once it has settled, as an idle one soon does.
-		if segment.Live || !c.expired(segment.Earliest) {
-			continue
-		}
-		removeSegment(c, segment)
-		if c.expired(segment.Latest) {
-			continue
-		}
-		stored, err := readSegment(c, segment)
-		if err != nil {
-			return err
-		}
-		kept := slices.DeleteFunc(stored, func(application *transform.Application) bool { return c.expired(application.IdleSince()) })
-		if err := writeSettled(c, kept); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 

@@ -150,7 +150,7 @@ func crashed(t *testing.T) (dir string, rows []string) {
 	s := openShard(t, dir, roomy)
 	check(t, errors.Join(all[0].do(s), all[1].do(s)))
 	for offset := range int64(11) {
-		s.Advance(offset)
+		s.Advance(lake.Offset{Next: offset + 1})
 		check(t, s.Commit(noon, shard.SettleQuiet))
 	}
 	options, recorded, armed := oneShard, false, false

@@ -1,10 +1,10 @@
 package shard
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"yarnscope/schemas"
@@ -14,7 +14,8 @@ import (
 
 // A segment is the rows of some applications of one day: a file in each of
 // these tables that has any, all with one name. Its applications file stands for
-// it, and spans the times at which its applications fell idle.
+// it, and spans the times at which its idle applications were last active. HeldSince is
+// the earliest such time of those that still hold a container.
 var segmentTables = []string{schemas.Applications, schemas.Containers, schemas.Skylines, schemas.MLJobs, schemas.MLContainers}
 
 // containerWeight is what a container costs to rewrite, in readings. It makes a
@@ -96,14 +97,11 @@ func include(segment *lake.File, application *transform.Application) {
 	if segment.Live {
 		return
 	}
-	idleSince := application.IdleSince()
-	if idleSince == 0 {
-		idleSince = math.MaxInt64
+	if at, holding := application.LastActive(); holding {
+		segment.HeldSince = min(cmp.Or(segment.HeldSince, at), at)
+	} else {
+		segment.Earliest, segment.Latest = min(cmp.Or(segment.Earliest, at), at), max(segment.Latest, at)
 	}
-	if segment.Earliest == 0 || idleSince < segment.Earliest {
-		segment.Earliest = idleSince
-	}
-	segment.Latest = max(segment.Latest, idleSince)
 }
 
 func partOf(c *change, segment lake.File, table string) (lake.File, bool) {

@@ -79,16 +79,14 @@ func Open(l *lake.Lake, number int, options Options) (*Shard, error) {
 // Close gives the shard up and forgets what was not committed.
 func (s *Shard) Close() error { return s.store.Close() }
 
-// NextOffset returns the first Kafka offset not yet applied, if any ever was.
-func (s *Shard) NextOffset() (offset int64, known bool) {
-	if s.progress.NextOffset == nil {
-		return 0, false
-	}
-	return *s.progress.NextOffset, true
-}
+// Offset returns how far Kafka's messages have been applied.
+func (s *Shard) Offset() lake.Offset { return s.progress.Offset }
 
 // Advance notes that everything before a Kafka offset has been applied.
-func (s *Shard) Advance(next int64) { s.progress.NextOffset = &next }
+func (s *Shard) Advance(reached lake.Offset) { s.progress.Offset = reached }
+
+// Commits returns the number of the last commit.
+func (s *Shard) Commits() int64 { return s.store.Commits() }
 
 // Apply merges valid events of this shard in memory. It does not keep the batch.
 func (s *Shard) Apply(batch *schemas.Batch) {
@@ -162,13 +160,6 @@ func (s *Shard) advanceHorizon(now time.Time) {
 	}
 }
 
-func expire(c *change, cluster *cluster) error {
-	for _, series := range cluster.series {
-		series.expire(c)
-	}
-	return cluster.applications.expire(c)
-}
-
 // A change is a commit in the making, as one cluster sees it.
 type change struct {
 	*lake.Commit
@@ -217,6 +208,3 @@ func (s *Shard) cluster(name string) *cluster {
 func (c *change) describe(table string, day schemas.Millis) lake.File {
 	return lake.File{Table: table, Name: c.NewName(), Cluster: c.cluster, Day: day, WrittenAt: schemas.MillisOf(c.now)}
 }
-
-// expired reports whether retention has passed a known instant.
-func (c *change) expired(at schemas.Millis) bool { return at != 0 && at < c.Progress.Horizon }

@@ -168,6 +168,11 @@ func TestRetentionRemovesWholeApplicationsForGood(t *testing.T) {
 	if s.Stats().Expired != 2 {
 		t.Errorf("%d events counted as expired", s.Stats().Expired)
 	}
+
+	// The one that never ended goes once a later RM shows that it was abandoned.
+	later := schemas.ContainerID{Application: schemas.ApplicationID{ClusterTime: int64(at(31 * day)), Sequence: 4}}
+	commit(t, s, noon.Add(31*day), shard.SettleQuiet, &schemas.Batch{Cluster: "test", Facts: []schemas.Fact{fact(later, schemas.AppSubmittedAt, at(31*day))}})
+	lakes.Expect(t, lakes.Open(t, dir), "SELECT right(application_id, 1) FROM applications ORDER BY 1", "2", "4")
 }
 
 func TestASnapshotOutlivesTheFilesItNames(t *testing.T) {

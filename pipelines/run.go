@@ -1,0 +1,91 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"yarnscope/internal/monitor"
+	"yarnscope/pipelines/config"
+	"yarnscope/sinks/lake"
+)
+
+// Run is an agent and a transformer in one process, without Kafka.
+func Run(ctx context.Context, settings config.Config, mon *monitor.Monitor) error {
+	destination, err := openLake(settings, lake.Options{Settings: lake.Settings{Shards: settings.Shards}}, mon)
+	if err != nil {
+		return err
+	}
+	defer destination.Close()
+	if settings.Timezone.Location, err = daemonZone(destination.Lake, settings); err != nil {
+		return err
+	}
+	state := cmp.Or(settings.State, filepath.Join(destination.Dir(), "_agent"))
+	mark := readHighWater(state, destination)
+	started := false
+	// A failed commit drops what was in memory, so reading starts again from the saved positions.
+	return retrier{monitor: mon, part: "lake"}.do(ctx, func() error {
+		a, err := newAgent(settings, state, mark.destination(), nil, mon)
+		if err != nil && !started {
+			return fatalError{err}
+		}
+		if err != nil {
+			return err
+		}
+		if !started {
+			mon.Log.Info("following", "paths", settings.Follow, "lake", destination.Dir(), "timezone", settings.Timezone.Location.String())
+		}
+		started, a.onDurable = true, func() {
+			mark.save(state, destination)
+			mon.Working("lake")
+		}
+		return a.run(ctx, context.WithoutCancel(ctx), destination)
+	})
+}
+
+// highWater is kept beside the positions, and says how far the lake had come
+// when they were saved. A lake that is behind it was restored from a backup,
+// and lacks rows that the positions have passed.
+type highWater struct {
+	Version  int     `json:"version"`
+	Lake     string  `json:"lake"`
+	Restores int     `json:"restores"`
+	Commits  []int64 `json:"commits"` // by shard
+}
+
+const highWaterFile = "lake.mark"
+
+func readHighWater(state string, d *lakeDestination) *highWater {
+	var saved highWater
+	content, _ := os.ReadFile(filepath.Join(state, highWaterFile))
+	if json.Unmarshal(content, &saved) != nil || saved.Lake != d.Settings().ID || len(saved.Commits) != d.shards() {
+		return &highWater{Version: 1, Lake: d.Settings().ID, Commits: make([]int64, d.shards())}
+	}
+	for shard, commit := range saved.Commits {
+		if d.commits[shard].Load() < commit {
+			saved.Restores++
+			saved.save(state, d) // now, before new commits hide it
+			break
+		}
+	}
+	return &saved
+}
+
+// destination changes with each restore, which voids the saved positions.
+func (h *highWater) destination() string { return fmt.Sprintf("lake %s/%d", h.Lake, h.Restores) }
+
+// save leaves errors to the positions, which are written to the same folder next.
+func (h *highWater) save(state string, d *lakeDestination) {
+	changed := false
+	for shard := range h.Commits {
+		commit := d.commits[shard].Load()
+		changed, h.Commits[shard] = changed || commit != h.Commits[shard], commit
+	}
+	path := filepath.Join(state, highWaterFile)
+	if content, err := json.Marshal(h); changed && err == nil && os.WriteFile(path+".tmp", content, 0o666) == nil {
+		_ = os.Rename(path+".tmp", path)
+	}
+}
