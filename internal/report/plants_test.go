@@ -17,7 +17,7 @@ import (
 
 var (
 	seeds     = flag.Uint64("seeds", 2, "simulated clusters to judge, with plants and again without")
-	firstSeed = flag.Uint64("first-seed", 101, "seed of the first; keep to seeds below 100 when choosing thresholds")
+	firstSeed = flag.Uint64("first-seed", 201, "seed of the first; keep to lower ones when changing a rule")
 )
 
 // quietCluster is half a day with ordinary failures, and nothing that should raise an alarm.

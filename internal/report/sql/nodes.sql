@@ -20,8 +20,8 @@ WITH {{template "apps" .}}, {{template "held" .}}, workers AS (
 ), compared AS (
   SELECT *,
     all_known - known AS known_elsewhere,
-    -- Few siblings say little, so one container's worth of the cluster's rate is mixed in.
-    (all_failures - failures + (SELECT (sum(all_failures) + 1) / (sum(all_known) + 2) FROM siblings)) / (known_elsewhere + 1) AS failure_chance,
+    -- If hosts made no difference, the siblings' failures would fall on any of them alike.
+    all_failures / greatest(all_known, 1) AS failure_chance,
     all_timed - timed AS timed_elsewhere,
     (all_log_sum - log_sum) / nullif(timed_elsewhere, 0) AS log_elsewhere,
     -- Tiny tasks are all start-up, and a host that ran most of a stage has nothing to be set against.
