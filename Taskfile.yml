@@ -20,6 +20,10 @@ tasks:
     # One package at a time, since each may start several JVMs.
     cmd: go test -tags integration -p 1 -timeout 15m ./integration/... {{.CLI_ARGS}}
 
+  chaos:
+    desc: Kill, freeze and rotate under real Kafka, and compare every table with an undisturbed import
+    cmd: go test -tags integration -count 1 -timeout 2h -v ./integration/chaos -faults 520 {{.CLI_ARGS}}
+
   lint:
     desc: Run golangci-lint and go vet on all code
     cmds:

@@ -24,8 +24,8 @@ func TestRunFollowsAGrowingClusterAcrossRestarts(t *testing.T) {
 	simulation, err := simulate.New(files, cluster)
 	check(t, err)
 	running := start(t, pipelines.Run, settings)
-	for hour := range time.Duration(4) {
-		check(t, simulation.AdvanceTo(cluster.Start.Add((hour+1)*time.Hour)))
+	for hour := range 4 {
+		check(t, simulation.AdvanceTo(cluster.Start.Add(time.Duration(hour+1)*time.Hour)))
 		time.Sleep(2 * settings.Linger)
 		running.stop()
 		running = start(t, pipelines.Run, settings)

@@ -24,8 +24,10 @@ func importCommand() *cobra.Command {
 		Use:   "import PATH... [--data DIR | --brokers LIST]",
 		Short: "Read files, folders or standard input to the end",
 		Long: `Read files, folders, globs or - (standard input) to the end, into a lake or
-into Kafka. Sources are recognised by content, whatever their names; gzip and
-zstd too. Reading anything twice changes nothing.
+into Kafka. It reads ResourceManager and NodeManager logs, timeline entities, perf
+script text, folded stacks, JMX dumps, XLearning histories and the resource
+estimator's traces. They are recognised by content, whatever their names; gzip
+and zstd too. Reading anything twice changes nothing.
 
 Logs name no time zone. It is inferred from application summaries unless
 --timezone gives it.`,

@@ -131,7 +131,8 @@ func (s *stream) advance(ctx context.Context, c *chunk, size int) error {
 	if err := s.openFile(ctx); err != nil {
 		return err
 	}
-	held := len(s.pending)
+	density := max(s.files[0].Format.Density, 1)
+	held, size := len(s.pending), max(size/density, 1)
 	c.buffer = slices.Grow(append(c.buffer[:0], s.pending...), max(size, held))
 	n, err := s.content.fill(c.buffer[held : held+max(size, held)])
 	data := c.buffer[:held+n]
@@ -147,7 +148,7 @@ func (s *stream) advance(ctx context.Context, c *chunk, size int) error {
 	s.pending = append(s.pending[:0], data[consumed:]...)
 
 	position := min(s.content.position(), s.files[0].size)
-	c.parsed, c.stored, s.reported = c.parsed+n, c.stored+position-s.reported, position
+	c.parsed, c.stored, s.reported = c.parsed+n*density, c.stored+position-s.reported, position
 	return err
 }
 

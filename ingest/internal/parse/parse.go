@@ -10,6 +10,7 @@ import (
 )
 
 // MaxRecord is the longest record that is read. A longer one becomes a reject.
+// Formats in which a whole file is one record have a limit of their own.
 const MaxRecord = 4 << 20
 
 // Origin is where a parser's bytes come from.
@@ -91,5 +92,8 @@ type Format struct {
 	// Rewritten is true where writers replace a file with a longer copy, or with
 	// other content, as a matter of course, and keep very many small files.
 	Rewritten bool
-	New       func(Origin, Context) Parser
+	// Density, if set, is about how many bytes of a log give as many events as one
+	// byte of this format. An import reads that much less at a time.
+	Density int
+	New     func(Origin, Context) Parser
 }

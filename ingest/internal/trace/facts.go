@@ -13,11 +13,9 @@ const (
 	applicationType = "ESTIMATOR_TRACE"
 	containerMB     = 1024
 
-	// A line of 100 bytes can describe thousands of containers. So that a small file
-	// cannot fill the memory, a larger job, and any further into its file, gets
-	// one wide container for each layer. Its memory and cores are the same.
+	// A short line can describe millions of containers. So that it cannot fill the
+	// memory, a larger job gets one wide container for each layer, with the same totals.
 	mostSingleContainers = 4096
-	lastSingleOffset     = 16 << 10
 )
 
 // id hashes all that is kept of the line. The cluster time falls in the first minutes
@@ -28,7 +26,7 @@ func (j *job) id() schemas.ApplicationID {
 	return schemas.ApplicationID{ClusterTime: 1000 + int64(hash%clusterTimes), Sequence: int32(hash >> 33)}
 }
 
-func (j *job) write(w *record.Writer, offset int64) {
+func (j *job) write(w *record.Writer) {
 	application := schemas.ContainerID{Application: j.id()}
 	w.Text(application, schemas.AppName, schemas.Stated, j.run)
 	w.Text(application, schemas.AppTags, schemas.Stated, fmt.Appendf(nil, "TIMELINE_FLOW_NAME_TAG:%s,TIMELINE_FLOW_RUN_ID_TAG:%s", j.pipeline, j.run))
@@ -45,24 +43,23 @@ func (j *job) write(w *record.Writer, offset int64) {
 	for _, l := range j.layers {
 		containers += l.containers
 	}
-	single := containers <= mostSingleContainers && offset <= lastSingleOffset
+	single := containers <= mostSingleContainers
 	next := schemas.ContainerID{Application: application.Application, Attempt: 1, Number: 2} // 1 would be the master
 	for _, l := range j.layers {
 		if single {
 			for id := next; id.Number < next.Number+l.containers; id.Number++ {
-				j.writeContainer(w, id, l, 1, schemas.Stated)
+				j.writeContainer(w, id, l, 1)
 			}
 		} else {
-			// Should the line also be read singly, the layer's first container replaces this one.
-			j.writeContainer(w, next, l, l.containers, schemas.Inferred)
+			j.writeContainer(w, next, l, l.containers)
 		}
 		next.Number += l.containers
 	}
 }
 
-func (j *job) writeContainer(w *record.Writer, id schemas.ContainerID, l layer, width int64, trust schemas.Trust) {
-	w.Time(id, schemas.ContainerAllocatedAt, trust, j.at(l.from))
-	w.Time(id, schemas.ContainerReleasedAt, trust, j.at(l.until))
-	w.Number(id, schemas.ContainerMemoryMB, trust, width*containerMB)
-	w.Number(id, schemas.ContainerVCores, trust, width)
+func (j *job) writeContainer(w *record.Writer, id schemas.ContainerID, l layer, width int64) {
+	w.Time(id, schemas.ContainerAllocatedAt, schemas.Stated, j.at(l.from))
+	w.Time(id, schemas.ContainerReleasedAt, schemas.Stated, j.at(l.until))
+	w.Number(id, schemas.ContainerMemoryMB, schemas.Stated, width*containerMB)
+	w.Number(id, schemas.ContainerVCores, schemas.Stated, width)
 }

@@ -16,7 +16,7 @@ import (
 )
 
 // Format is the trace.
-var Format = parse.Format{Name: "estimator trace", New: func(origin parse.Origin, context parse.Context) parse.Parser {
+var Format = parse.Format{Name: "estimator trace", Density: 500, New: func(origin parse.Origin, context parse.Context) parse.Parser {
 	return &parser{Writer: record.NewWriter(origin), context: context}
 }}
 
@@ -70,7 +70,7 @@ func (p *parser) parseLine(line []byte, offset int64) {
 	if j, problem := parseJob(line); problem != "" {
 		p.Fail(problem)
 	} else {
-		j.write(&p.Writer, offset)
+		j.write(&p.Writer)
 		p.context.LastAt = max(p.context.LastAt, j.finishedAt)
 	}
 	p.Finish(bytes.TrimSuffix(line, []byte("\r")), offset, 0)

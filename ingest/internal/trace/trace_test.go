@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,13 +65,13 @@ func TestContainersGiveTheSkyline(t *testing.T) {
 	}
 }
 
-func TestRepeatFurtherIntoAFileCountsOnce(t *testing.T) {
-	job, parser, batch := []byte(line("r", "2:0|7:5|4:10")), Format.New(parse.Origin{}, parse.Context{}), new(schemas.Batch)
-	parser.Parse(job, 1<<20, parse.End, batch)
-	wide, few := coresBySecond(batch.Facts)
-	parser.Parse(job, 0, parse.End, batch)
-	if both, many := coresBySecond(batch.Facts); !maps.Equal(both, wide) || wide[5] != 7 || few != 3 || many != 7 {
-		t.Errorf("%v in %d containers, then %v in %d", wide, few, both, many)
+func TestALineGivesTheSameFactsAnywhereInAFile(t *testing.T) {
+	job, parser := []byte(line("r", "2:0|7:5|4:10")), Format.New(parse.Origin{}, parse.Context{})
+	var first, far schemas.Batch
+	parser.Parse(job, 0, parse.End, &first)
+	parser.Parse(job, 1<<20, parse.End, &far)
+	if _, containers := coresBySecond(far.Facts); containers != 7 || !slices.Equal(first.Facts, far.Facts) {
+		t.Errorf("%d containers; the facts are %v and %v", containers, first.Facts, far.Facts)
 	}
 }
 
