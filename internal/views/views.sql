@@ -35,10 +35,9 @@ WITH unfinished AS (
   UNION ALL
   SELECT cluster, occurred_at FROM node_events WHERE event NOT IN ('RM_STARTED', 'RM_STOPPED')
 ), last_before_restart AS (
-  SELECT cluster, restarted_at, max(occurred_at) AS occurred_at
-  FROM (SELECT DISTINCT cluster, restarted_at FROM restarted WHERE restarted_at IS NOT NULL) JOIN rm_events USING (cluster)
-  WHERE occurred_at < restarted_at
-  GROUP BY ALL
+  SELECT r.cluster, restarted_at, occurred_at
+  FROM (SELECT DISTINCT cluster, restarted_at FROM restarted WHERE restarted_at IS NOT NULL) r
+  ASOF JOIN rm_events e ON r.cluster = e.cluster AND r.restarted_at > e.occurred_at
 ), latest AS (
   -- By the RM's clock: one node's wrong stamp must not lengthen every application.
   SELECT cluster, max(occurred_at) AS occurred_at
@@ -56,7 +55,7 @@ WITH unfinished AS (
   LEFT JOIN last_before_restart heard ON r.cluster = heard.cluster AND r.restarted_at = heard.restarted_at
 )
 SELECT cluster, application_id, abandoned_at, coalesce(abandoned_at, greatest(latest.occurred_at, last_event_at)) AS counted_until
-FROM closed JOIN latest USING (cluster);
+FROM closed LEFT JOIN latest USING (cluster);
 
 CREATE OR REPLACE VIEW applications AS
 SELECT a.* EXCLUDE (_facts, _attempts) REPLACE (
