@@ -50,7 +50,7 @@ type containerLine struct {
 	ID         text    `json:"container_id"`
 	IsAM       bool    `json:"is_am"`
 	Host       text    `json:"host"`
-	Outcome    text    `json:"outcome"`
+	Outcome    text    `json:"outcome" sql:"coalesce(outcome, CASE WHEN held_until IS NULL THEN 'running' END)"`
 	ExitReason text    `json:"exit_reason"`
 	HeldFrom   instant `json:"held_from"`
 	Seconds    number  `json:"held_seconds" sql:"(epoch_ms(held_until) - epoch_ms(held_from)) / 1000"`
@@ -106,10 +106,10 @@ func loadApplication(r *request) (*applicationView, error) {
 	)
 }
 
-// explain returns no story for an id that it does not know, or tells of another cluster.
+// explain returns no story for an id that it does not know.
 func (r *request) explain(id text) (*explain.Story, error) {
-	story, err := explain.Explain(r.Context(), r.db, string(id))
-	if errors.As(err, new(*explain.NotFoundError)) || err == nil && text(story.Cluster) != r.Current.Cluster {
+	story, err := explain.InCluster(r.Context(), r.db, string(r.Current.Cluster), string(id))
+	if errors.As(err, new(*explain.NotFoundError)) {
 		return nil, nil
 	}
 	return story, err
@@ -123,7 +123,7 @@ func (r *request) containers(where fragment, byDefault string) (list[containerLi
 	}
 	const size = 20
 	return listOf[containerLine](r, size, sqlf("FROM containers WHERE %s AND %s ORDER BY %s, container_id",
-		where, r.filtered(condition{"outcome", "coalesce(outcome, 'running') = %s"}), order))
+		where, r.filtered(condition{"outcome", "(outcome = %[1]s OR %[1]s = 'running' AND outcome IS NULL AND held_until IS NULL)"}), order))
 }
 
 // Outcomes are the choices of that filter.

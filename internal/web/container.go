@@ -86,6 +86,9 @@ func loadContainer(r *request) (*containerView, error) {
 	if err != nil {
 		return nil, err
 	}
+	if v.Story != nil && !r.api { // the page's lifecycle says the same
+		v.Story.Sections = slices.DeleteFunc(v.Story.Sections, func(s explain.Section) bool { return s.Title == "Timeline" })
+	}
 	first, last := row.HeldFrom, row.HeldUntil
 	if count := len(v.Readings); count > 0 {
 		first, last = min(cmp.Or(first, v.Readings[0].At), v.Readings[0].At), max(last, v.Readings[count-1].At)

@@ -68,6 +68,9 @@ func (r *request) JSON() string {
 	if path == "/" {
 		path = "/overview"
 	}
+	if path == "/sql" && r.Param("q") == "" {
+		return apiPrefix + "/sql?q=SHOW+TABLES"
+	}
 	return address(apiPrefix+path, maps.Clone(r.params), nil)
 }
 

@@ -32,6 +32,7 @@ func loadPipelines(r *request) (list[pipelineLine], error) {
 		r.filtered(condition{"q", "contains(lower(pipeline_id), lower(%s))"}), order))
 }
 
+// run is a row of the runs view, less the peak for which that reads every skyline.
 type run struct {
 	Cluster         text    `json:"cluster"`
 	ID              text    `json:"run_id"`
@@ -70,7 +71,15 @@ func loadPipeline(r *request) (*pipelineView, error) {
 	if r.id == "" {
 		return nil, redirect(r.To("/pipelines"))
 	}
-	runs, err := rowsOf[run](r, sqlf("FROM runs WHERE %s ORDER BY cluster, submitted_at DESC NULLS LAST, run_id DESC", r.named("pipeline_id")))
+	runs, err := rowsOf[run](r, sqlf(`FROM (
+		SELECT cluster, run_id, CASE WHEN bool_or(finished_at IS NULL) THEN 'RUNNING' WHEN bool_or('FAILED' IN (state, final_status)) THEN 'FAILED'
+				WHEN bool_or('KILLED' IN (state, final_status)) THEN 'KILLED' WHEN bool_or(state = 'ABANDONED') THEN 'ABANDONED'
+				WHEN bool_and(final_status IS NOT DISTINCT FROM 'SUCCEEDED') THEN 'SUCCEEDED' ELSE 'UNDEFINED' END AS status,
+			CASE WHEN bool_and(finished_at IS NOT NULL) THEN epoch(max(finished_at)) - epoch(min(a.submitted_at)) END::DECIMAL(18, 3)::DOUBLE AS duration_seconds,
+			min(submitted_at) AS submitted_at, count(*) AS application_count, sum(container_count)::BIGINT AS container_count,
+			sum(memory_mb_seconds)::BIGINT AS memory_mb_seconds
+		FROM applications a WHERE %s GROUP BY cluster, run_id)
+		ORDER BY cluster, submitted_at DESC NULLS LAST, run_id DESC`, r.named("pipeline_id")))
 	if err != nil {
 		return nil, err
 	}

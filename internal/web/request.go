@@ -32,8 +32,15 @@ type request struct {
 
 // extent is the time that a cluster's events cover.
 type extent struct {
-	Cluster     text    `json:"cluster"`
-	First, Last instant `json:"-"`
+	Cluster     text
+	First, Last instant
+	OpenDays    nested[openDay]
+}
+
+// openDay is a day whose files hold applications with no end, and until when those count.
+type openDay struct {
+	Date  text    `json:"date"`
+	Until instant `json:"until"`
 }
 
 func (s *Site) newRequest(r *http.Request) *request {
@@ -68,11 +75,13 @@ func (r *request) extents() (extents []extent, err error) {
 	defer s.extentMutex.Unlock()
 	if version := r.db.Version(); s.extentVersion != version {
 		err = each(r, func(e *extent) { extents = append(extents, *e) }, `
-			SELECT cluster, min(first), max(last) FROM (
+			WITH open_days AS (
+				SELECT cluster, date, max(counted_until) AS until FROM stored_applications JOIN open_applications USING (cluster, application_id) GROUP BY ALL)
+			SELECT cluster, min(first), max(last), (SELECT to_json(list(d))::VARCHAR FROM open_days d WHERE d.cluster = events.cluster) FROM (
 				SELECT cluster, coalesce(submitted_at, last_event_at) AS first, last_event_at AS last FROM stored_applications
 				UNION ALL SELECT cluster, occurred_at, occurred_at FROM node_events
-				UNION ALL SELECT cluster, NULL, NULL FROM sources WHERE last_event_at IS NOT NULL)
-			GROUP BY ALL ORDER BY 1`)
+				UNION ALL SELECT cluster, NULL, NULL FROM sources WHERE last_event_at IS NOT NULL) events
+			GROUP BY cluster ORDER BY 1`)
 		if err != nil {
 			return nil, err
 		}
@@ -137,7 +146,7 @@ func (r *request) bounds(defaultSince string) (p period, err error) {
 		if value == "" || value == everything {
 			return 0
 		}
-		at, problem := report.ParseTime(value, time.UTC, r.Current.Last.time())
+		at, problem := report.ParseTime(value, time.UTC, cmp.Or(r.Current.Last.time(), time.Now()))
 		if problem != nil || at.Year() < 1900 || at.Year() > 2200 {
 			err = badRequest("%s must be a time in UTC such as 2026-03-01 04:30, or a period such as 6h or 7d, not %q.", name, value)
 		}

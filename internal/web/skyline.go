@@ -26,16 +26,22 @@ type layer struct {
 }
 
 // heldSpans selects containers that overlap p, in the form that skylineOf takes.
-// Open ends are sought apart, so that each half can skip files by their bounds.
+// Open ends are sought apart, on their own days, so that each half skips most files.
 func (r *request) heldSpans(p period, name, amount, condition fragment) fragment {
 	shared := sqlf("%s AND %s AND held_from < %s", r.here(), condition, p.Until)
+	since, openDays := p.Since.floor(p.span().Step(skylineSteps)), fragment("DATE '1900-01-01'")
+	for _, day := range r.Current.OpenDays.Items {
+		if day.Until > since {
+			openDays += sqlf(", %s::DATE", day.Date)
+		}
+	}
 	return sqlf(`
 		SELECT %[1]s AS name, %[2]s AS amount, held_from AS starts_at, held_until AS ends_at
 		FROM stored_containers WHERE %[3]s AND held_until > %[4]s
 		UNION ALL
 		SELECT %[1]s, %[2]s, held_from, counted_until
-		FROM stored_containers JOIN open_applications USING (cluster, application_id) WHERE %[3]s AND held_until IS NULL`,
-		name, amount, shared, p.Since.floor(p.span().Step(skylineSteps)))
+		FROM stored_containers JOIN open_applications USING (cluster, application_id) WHERE %[3]s AND held_until IS NULL AND date IN (%[5]s)`,
+		name, amount, shared, since, openDays)
 }
 
 const skylineSteps = 400

@@ -56,7 +56,28 @@ func (r *request) Table(t table) shownTable {
 		}
 		shown.Rows = append(shown.Rows, row)
 	}
+	for i, column := range shown.Columns {
+		if column.Class == "n" {
+			shown.alignDecimals(i)
+		}
+	}
 	return shown
+}
+
+// alignDecimals pads a column of rounded numbers with zeros, so that their points line up.
+func (t shownTable) alignDecimals(column int) {
+	const mostPadded = 3
+	decimals := 0
+	for _, row := range t.Rows {
+		_, fraction, _ := strings.Cut(row[column].Text, ".")
+		decimals = max(decimals, len(fraction))
+	}
+	for _, row := range t.Rows {
+		if digits := row[column].Text; decimals > 0 && decimals <= mostPadded && strings.Trim(digits, "-.0123456789") == "" {
+			whole, fraction, _ := strings.Cut(digits, ".")
+			row[column].Text = whole + "." + fraction + strings.Repeat("0", decimals-len(fraction))
+		}
+	}
 }
 
 var yarnID = regexp.MustCompile(`\b(?:application_\d+_\d+|container_(?:e\d+_)?\d+_\d+_\d+_\d+)\b`)

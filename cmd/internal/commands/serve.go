@@ -46,14 +46,22 @@ func describeListen(command *cobra.Command, more string) {
 	command.Flags().Lookup("listen").Usage = "`address` on which to serve the pages, /metrics and /healthz " + more
 }
 
-// listenForPages refuses an exposed address before it opens any socket.
-func listenForPages(s *cli.Settings) (*access.Policy, *web.Server, error) {
+// pagePolicy refuses an address that would expose the pages. It opens no socket.
+func pagePolicy(s *cli.Settings) (*access.Policy, error) {
 	policy, err := access.New(cmp.Or(s.Listen, web.DefaultAddress), s.Web)
 	if err == nil && policy.Exposed() {
 		err = access.ErrExposed
 	}
 	if err != nil {
-		return nil, nil, cli.Usagef("%w", err)
+		return nil, cli.Usagef("%w", err)
+	}
+	return policy, nil
+}
+
+func listenForPages(s *cli.Settings) (*access.Policy, *web.Server, error) {
+	policy, err := pagePolicy(s)
+	if err != nil {
+		return nil, nil, err
 	}
 	server, err := web.Listen(policy)
 	return policy, server, err

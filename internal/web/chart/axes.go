@@ -155,7 +155,7 @@ func (c *canvas) end() string { return c.String() + "</svg></figure>" }
 type legendEntry struct{ name, class string }
 
 func (c *canvas) timeAxis() {
-	step := c.span.Step(int(c.width / 85))
+	step := c.span.Step(int(c.width / 72))
 	for at := (c.span.From + step - 1) / step * step; at <= c.span.To; at += step {
 		x := c.x(at)
 		c.printf(`<path class="grid" d="M%.1f %.0fV%.0f"/>`, x, topMargin, c.bottom()+4)

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -53,7 +54,12 @@ func (r row) number(column string) float64 {
 	return value
 }
 
-func (r row) amount(column string) string { return humanize.CommafWithDigits(r.number(column), 1) }
+func (r row) amount(column string) string {
+	if value := r.number(column); value < 100 {
+		return chart.Count.Format(value)
+	}
+	return humanize.Comma(int64(math.Round(r.number(column))))
+}
 
 var questions = []struct {
 	report, title, none string
@@ -61,8 +67,8 @@ var questions = []struct {
 	leastPeriod         time.Duration
 	word                func(row) (Finding, bool)
 }{
-	{"regressions", "Regressions", "No run is far outside its pipeline's history.", 6, 0, regression},
-	{"waste", "Waste", "No container has usage readings, so nothing is known of waste.", 3, 0, waste},
+	{"regressions", "Regressions", "No run is far outside its pipeline's history.", 8, 0, regression},
+	{"waste", "Waste", "No container has usage readings, so nothing is known of waste.", 5, 0, waste},
 	{"nodes", "Bad nodes", "No host fails or runs slower than the others.", 3, 7 * 24 * time.Hour, badNode}, // a day is too little evidence
 	{"failures", "Kills and lost work", "No work was lost.", 4, 0, loss},
 }

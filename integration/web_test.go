@@ -1,0 +1,157 @@
+//go:build integration
+
+package integration_test
+
+import (
+	"bufio"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"yarnscope/internal/simulate"
+	"yarnscope/internal/testkit"
+	"yarnscope/internal/testkit/browser"
+	"yarnscope/internal/testkit/lakes"
+	"yarnscope/internal/testkit/markup"
+	"yarnscope/internal/web"
+)
+
+var servedURL = regexp.MustCompile(`http://127\.0\.0\.1:\d+`)
+
+// startServing runs a command until the test ends, when an interrupt must end it
+// cleanly. It returns the address that the command printed, and all before it.
+func startServing(t *testing.T, command *exec.Cmd) (address, printed string) {
+	t.Helper()
+	output, err := command.StdoutPipe()
+	command.Stderr = command.Stdout
+	if err := errors.Join(err, command.Start()); err != nil {
+		t.Fatal(err)
+	}
+	lines := bufio.NewScanner(output)
+	t.Cleanup(func() {
+		err := command.Process.Signal(os.Interrupt)
+		rest, _ := io.ReadAll(output)
+		if err := errors.Join(err, command.Wait()); err != nil {
+			t.Errorf("%v after an interrupt: %s", err, rest)
+		}
+	})
+	for address == "" && lines.Scan() {
+		address, printed = servedURL.FindString(lines.Text()), printed+lines.Text()+"\n"
+	}
+	if address == "" {
+		t.Fatalf("it serves nothing:\n%s", printed)
+	}
+	return address, printed
+}
+
+func clickAndWait(page *browser.Page, clicked, awaited string) {
+	page.Do(chromedp.Click(chromedp.CSS(clicked)), chromedp.WaitVisible(chromedp.CSS(awaited)))
+}
+
+func TestWebFromTheBinary(t *testing.T) {
+	binary := testkit.Build(t, t.TempDir(), "yarnscope")
+	t.Run("the demo leads to a differential flame graph", func(t *testing.T) { demoInABrowser(t, binary) })
+	t.Run("run asks for the password", func(t *testing.T) {
+		run := exec.Command(binary, "run", "--follow", t.TempDir(), "--data", filepath.Join(t.TempDir(), "lake"), "--listen", "127.0.0.1:0")
+		run.Env = append(os.Environ(), "YARNSCOPE_WEB_PASSWORD=swordfish")
+		address, printed := startServing(t, run)
+		for target, want := range map[string]int{address: 401, address + "/metrics": 200, strings.Replace(address, "//", "//me:swordfish@", 1): 200} {
+			response, err := http.Get(target)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := response.Body.Close(); err != nil || response.StatusCode != want || strings.Contains(printed, "swordfish") {
+				t.Errorf("%s gave %d, want %d: %v\n%s", target, response.StatusCode, want, err, printed)
+			}
+		}
+	})
+}
+
+func demoInABrowser(t *testing.T, binary string) {
+	home, scratch := t.TempDir(), t.TempDir()
+	t.Cleanup(func() {
+		if left, _ := os.ReadDir(scratch); len(left) > 0 {
+			t.Errorf("the demo left %v", left)
+		}
+	})
+	demo := exec.Command(binary, "demo", "--listen", "127.0.0.1:0")
+	demo.Dir, demo.Env = home, append(os.Environ(), "TMPDIR="+scratch)
+	address, printed := startServing(t, demo)
+	for _, want := range []string{"data is simulated", "recommender-train", "slower containers", "--diff", "rm -r"} {
+		if !strings.Contains(printed, want) {
+			t.Errorf("no %q in:\n%s", want, printed)
+		}
+	}
+	for _, line := range regexp.MustCompile(`(?m)(?:^ +|\()(yarnscope .*?)\)?$`).FindAllStringSubmatch(printed, -1) {
+		suggested := exec.Command("sh", "-c", "'"+binary+"'"+strings.TrimPrefix(line[1], "yarnscope"))
+		suggested.Dir = home
+		if output, err := suggested.CombinedOutput(); err != nil {
+			t.Errorf("%s: %v\n%s", line[1], err, output)
+		}
+	}
+
+	page := browser.Start(t)
+	page.Do(chromedp.Navigate(address))
+	clickAndWait(page, `#regressions a[href^="/pipelines/session-stitch"]`, "#compare")
+	clickAndWait(page, "#compare button", "svg.flame.live")
+	page.Screenshot("differential")
+	if widest := browser.Eval[float64](page, `Math.max(...[...document.querySelectorAll(".frames g")]
+		.filter((g) => g.textContent.includes("Pattern.compile")).map((g) => g.querySelector("rect").width.baseVal.value))`); widest < 400 {
+		t.Errorf("the planted function is %.0f pixels wide", widest)
+	}
+
+	page.Do(chromedp.Navigate(address), chromedp.KeyEvent("/"), chromedp.KeyEvent("session-stitch\r"), chromedp.WaitVisible(chromedp.CSS("#compare")))
+	page.Do(chromedp.Navigate(address))
+	browser.Eval[bool](page, `[["pointerdown", 400], ["pointerup", 700]].every(([type, clientX]) =>
+		document.querySelector("svg[data-zoom]").dispatchEvent(new PointerEvent(type, {clientX, bubbles: true})))`)
+	page.Do(chromedp.WaitVisible(chromedp.CSS(`input[name="until"][value^="20"]`)))
+}
+
+func TestWebNamesStayText(t *testing.T) {
+	cluster := simulate.Default()
+	cluster.Duration, cluster.Nodes, cluster.MLJob, cluster.Sources.Stacks, cluster.Sources.Timeline = 3*time.Hour, 4, true, true, false
+	files, settings := lakes.Simulate(t, cluster), lakes.Settings(t)
+	markup.Plant(t, files)
+	lakes.ImportWith(t, settings, files)
+	site, db := web.New(settings, lakes.Monitor(t)), lakes.Open(t, settings.Data)
+	defer site.Close()
+	server := httptest.NewServer(site)
+	defer server.Close()
+
+	one := func(sql string) string { return url.PathEscape(lakes.Rows(t, db, sql)[0]) }
+	const profiled = " FROM container_stacks WHERE contains(pipeline_id, 'Fraud')"
+	application, pipeline := one("SELECT min(application_id)"+profiled), lakes.Rows(t, db, "SELECT min(pipeline_id)"+profiled)[0]
+	text := url.QueryEscape(markup.Text)
+	page := browser.Start(t)
+	for name, path := range map[string]string{
+		"overview": "/", "findings": "/findings", "search": "/search?q=" + text, "missing": "/pipelines/" + url.PathEscape(markup.Text+"?"),
+		"applications": "/applications", "application": "/applications/" + application, "container": "/containers/" + one("SELECT min(container_id)"+profiled),
+		"pipelines": "/pipelines", "pipeline": "/pipelines/" + url.PathEscape(pipeline), "flame": "/flame?run=2&before=1&pipeline=" + url.QueryEscape(pipeline),
+		"nodes": "/nodes", "node": "/nodes/" + url.PathEscape("n"+markup.Text), "ml-jobs": "/ml", "ml-job": "/jobhistory/job/" + one("SELECT application_id FROM ml_jobs"),
+		"report": "/reports/waste", "sql": "/sql?q=" + url.QueryEscape("SELECT name AS \"</textarea>"+markup.Text+"\" FROM applications"),
+	} {
+		page.Do(chromedp.Navigate(server.URL + path))
+		shown := browser.Eval[string](page, `document.querySelector("main").textContent`)
+		if !strings.Contains(shown, markup.Text) || strings.Contains(shown, "No such") != (name == "missing") {
+			t.Errorf("%s does not show the name as text: %.300s", path, shown)
+		}
+		if browser.Eval[int](page, `document.querySelectorAll('main script:not(.flame > script), a[href^="javascript:"]').length`) > 0 {
+			t.Errorf("%s has a script from a log", path)
+		}
+		for _, scheme := range []string{"light", "dark"} {
+			page.PreferColorScheme(scheme)
+			page.Screenshot(name + "-" + scheme)
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package web_test
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"yarnscope/internal/testkit/lakes"
+	"yarnscope/internal/web"
+	"yarnscope/internal/web/access"
+)
+
+func TestServeOverTLS(t *testing.T) {
+	lender := httptest.NewTLSServer(nil) // of a certificate for loopback, and a client that trusts it
+	defer lender.Close()
+	settings, path := lakes.Settings(t), filepath.Join(t.TempDir(), "both.pem")
+	key, err := x509.MarshalPKCS8PrivateKey(lender.TLS.Certificates[0].PrivateKey)
+	both := append(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key}), pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: lender.Certificate().Raw})...)
+	if err := errors.Join(err, os.WriteFile(path, both, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	settings.Web.CertFile, settings.Web.KeyFile = path, path
+	policy, err := access.New("127.0.0.1:0", settings.Web)
+	if err != nil {
+		t.Fatal(err)
+	}
+	server, err := web.Listen(policy)
+	if err != nil {
+		t.Fatal(err)
+	}
+	err = server.Serve(t.Context(), settings, lakes.Monitor(t), func() error {
+		for _, path := range []string{"", "healthz", "metrics", "assets/site.js"} {
+			response, err := lender.Client().Get(server.URL() + path)
+			if err != nil {
+				return err
+			}
+			guarded := strings.Contains(response.Header.Get("Content-Security-Policy"), "default-src 'none'")
+			if err := response.Body.Close(); err != nil || response.StatusCode != http.StatusOK || response.TLS == nil || path == "" && !guarded {
+				return errors.Join(err, fmt.Errorf("/%s: %s %v", path, response.Status, response.Header))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
+	}
+}
