@@ -121,7 +121,10 @@ func (p *profileFlags) run(command *cobra.Command, s *cli.Settings) (err error) 
 	if len(hosts) == 0 {
 		return p.explainNothing(profiles)
 	}
-	if err := layout.Write(p.output, hosts, layout.Options{Job: p.Job, OffCPU: p.OffCPU, Hadoop: p.hadoop}); err != nil {
+	switch err := layout.Write(p.output, hosts, layout.Options{Job: p.Job, OffCPU: p.OffCPU, Hadoop: p.hadoop}); {
+	case errors.Is(err, layout.ErrNoJava):
+		fmt.Fprintf(log, "Warning: -e wrote no stackcollapse_hadoop.data, as %v. A library without frame pointers hides its Java callers.\n", err)
+	case err != nil:
 		return err
 	}
 	fmt.Fprintf(log, "Took %s samples of %s on %s. The graphs of all are in %s\n", humanize.Comma(samples),

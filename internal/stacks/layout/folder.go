@@ -55,9 +55,21 @@ func written(root *os.Root) (map[string]bool, error) {
 	return unchanged, lines.Err()
 }
 
-// Check fails if Write could not write the totals into dir, so that it is known
-// before any time is spent on sampling.
+// Check fails if a total in dir is in Write's way, so that it is known before any
+// time is spent on sampling.
 func Check(dir string) error {
+	var totals []string
+	for _, parent := range []string{"", hostPrefix + "*"} {
+		for _, name := range []string{dataName(""), graphName("")} {
+			found, _ := fs.Glob(os.DirFS(dir), path.Join(parent, Aggregated, name)) // the pattern is sound
+			totals = append(totals, found...)
+		}
+	}
+	return checkFree(dir, totals)
+}
+
+// checkFree fails if one of the names is taken by a file that Remove would leave.
+func checkFree(dir string, names []string) error {
 	root, err := os.OpenRoot(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -67,12 +79,18 @@ func Check(dir string) error {
 	}
 	defer root.Close()
 	ours, err := written(root)
-	for _, name := range []string{path.Join(Aggregated, dataName("")), path.Join(Aggregated, graphName(""))} {
-		if _, missing := root.Lstat(name); err == nil && missing == nil && !ours[name] {
-			err = inTheWay(root, name)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		switch _, err := root.Lstat(name); {
+		case err == nil && !ours[name]:
+			return inTheWay(root, name)
+		case err != nil && !errors.Is(err, fs.ErrNotExist):
+			return fmt.Errorf("in %s: %w", dir, err)
 		}
 	}
-	return err
+	return nil
 }
 
 func inTheWay(root *os.Root, name string) error {

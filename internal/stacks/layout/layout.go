@@ -7,6 +7,7 @@ package layout
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -32,53 +33,74 @@ type Hosts map[string]map[int][]schemas.Stack
 // Aggregated is the folder of the totals.
 const Aggregated = "aggregated"
 
+const hostPrefix, hadoopSuffix = "profiler_", "_hadoop"
+
 func dataName(suffix string) string  { return "stackcollapse" + suffix + ".data" }
 func graphName(suffix string) string { return "flamegraph" + suffix + ".svg" }
 
 // A view is the files of one kind of stack.
 type view struct{ kind, suffix, title string }
 
-// Write replaces the profile in dir, which is created if it is missing.
+// ErrNoJava means that all was written but the files of [Options.Hadoop].
+var ErrNoJava = errors.New("no stack has a Java frame")
+
+// A plan is the files to write, each with what renders it.
+type plan map[string]func(io.Writer) error
+
+// Write replaces the profile in dir, which is created if it is missing. If a file
+// is in the way, the earlier profile stays as it is.
 func Write(dir string, hosts Hosts, options Options) error {
-	out, err := openFolder(dir)
-	if err != nil {
-		return err
-	}
 	views := []view{{schemas.StackCPU, "", "CPU"}}
 	if options.OffCPU {
 		views = []view{{schemas.StackBlocked, "", "Time blocked"}, {schemas.StackPreempted, "_preempted", "Time preempted"}}
 	}
+	files := plan{}
 	for _, v := range views {
-		writeView(out, hosts, v, options)
+		files.addView(hosts, v, options)
 	}
-	return out.close()
+	names := slices.Sorted(maps.Keys(files))
+	if err := checkFree(dir, names); err != nil {
+		return err
+	}
+	out, err := openFolder(dir)
+	if err != nil {
+		return err
+	}
+	for _, name := range names {
+		out.create(name, files[name])
+	}
+	if err = out.close(); err == nil && options.Hadoop && files[path.Join(Aggregated, dataName(hadoopSuffix))] == nil {
+		return ErrNoJava
+	}
+	return err
 }
 
-func writeView(out *folder, hosts Hosts, v view, options Options) {
-	unit, drawing := "", flame.Options{Title: v.title + " of " + options.Job}
+func (files plan) addView(hosts Hosts, v view, options Options) {
+	unit, palette := "", flame.Java
 	if options.OffCPU {
-		unit, drawing.Palette = schemas.Nanoseconds, flame.IO
+		unit, palette = schemas.Nanoseconds, flame.IO
 	}
-	writeTotal := func(dir, suffix, subtitle string, profile *flame.Profile) {
-		if drawing.Subtitle = subtitle; profile.Total() > 0 {
-			out.create(path.Join(dir, Aggregated, dataName(suffix)), profile.WriteFolded)
-			out.create(path.Join(dir, Aggregated, graphName(suffix)), func(w io.Writer) error { return profile.WriteSVG(w, drawing) })
+	addTotal := func(dir, suffix, subtitle string, profile *flame.Profile) {
+		if profile.Total() > 0 {
+			drawing := flame.Options{Title: v.title + " of " + options.Job, Subtitle: subtitle, Palette: palette}
+			files[path.Join(dir, Aggregated, dataName(suffix))] = profile.WriteFolded
+			files[path.Join(dir, Aggregated, graphName(suffix))] = func(w io.Writer) error { return profile.WriteSVG(w, drawing) }
 		}
 	}
 	cluster := &flame.Profile{Unit: unit}
-	for _, host := range slices.Sorted(maps.Keys(hosts)) {
-		ofHost, dir := &flame.Profile{Unit: unit}, "profiler_"+safeName(host)
-		for pid, stacks := range hosts[host] {
+	for host, processes := range hosts {
+		ofHost, dir := &flame.Profile{Unit: unit}, hostPrefix+safeName(host)
+		for pid, stacks := range processes {
 			ofProcess := &flame.Profile{Unit: unit}
 			if add(stacks, v.kind, ofProcess, ofHost, cluster); ofProcess.Total() > 0 {
-				out.create(path.Join(dir, strconv.Itoa(pid), dataName(v.suffix)), ofProcess.WriteFolded)
+				files[path.Join(dir, strconv.Itoa(pid), dataName(v.suffix))] = ofProcess.WriteFolded
 			}
 		}
-		writeTotal(dir, v.suffix, host, ofHost)
+		addTotal(dir, v.suffix, host, ofHost)
 	}
-	writeTotal("", v.suffix, "all hosts", cluster)
+	addTotal("", v.suffix, "all hosts", cluster)
 	if options.Hadoop {
-		writeTotal("", v.suffix+"_hadoop", "Java code on all hosts", cluster.JavaOnly())
+		addTotal("", v.suffix+hadoopSuffix, "Java code on all hosts", cluster.JavaOnly())
 	}
 }
 

@@ -1,6 +1,7 @@
 package layout_test
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -88,4 +89,28 @@ func TestOnlyItsOwnFilesAreReplacedOrRemoved(t *testing.T) {
 		t.Errorf("left %q, want %q", got, want)
 	}
 	expectFile(t, dir, "aggregated/flamegraph.svg", "edited")
+}
+
+func TestAFileInTheWayCostsNoEarlierProfile(t *testing.T) {
+	for name, knownBeforehand := range map[string]bool{"profiler_a/aggregated/flamegraph.svg": true, "profiler_a/7/stackcollapse.data": false} {
+		dir := t.TempDir()
+		check(t, layout.Write(dir, layout.Hosts{"a": {7: {cpu("t", "earlier", 1)}}}, layout.Options{}))
+		check(t, os.WriteFile(filepath.Join(dir, name), []byte("edited"), 0o644))
+		if knownBeforehand && layout.Check(dir) == nil {
+			t.Errorf("%s is not found before sampling", name)
+		}
+		if layout.Write(dir, layout.Hosts{"a": {7: {cpu("t", "later", 1)}}}, layout.Options{}) == nil {
+			t.Errorf("%s is not in the way", name)
+		}
+		expectFile(t, dir, name, "edited")
+		expectFile(t, dir, "aggregated/stackcollapse.data", "t;earlier 1\n")
+	}
+}
+
+func TestMissingJavaCodeIsTold(t *testing.T) {
+	dir := t.TempDir()
+	if err := layout.Write(dir, layout.Hosts{"a": {7: {cpu("t", "f", 1)}}}, layout.Options{Hadoop: true}); !errors.Is(err, layout.ErrNoJava) {
+		t.Errorf("got %v", err)
+	}
+	expectFile(t, dir, "aggregated/stackcollapse.data", "t;f 1\n")
 }
