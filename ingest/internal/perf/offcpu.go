@@ -41,6 +41,12 @@ func (o *OffCPU) Sample(s *Sample) {
 	}
 }
 
+// Unmatched reports whether no switch has followed a thread's last sample.
+func (o *OffCPU) Unmatched(tid int64) bool {
+	thread := o.threads[tid]
+	return tid > 0 && thread != nil && thread.kind == "" && len(thread.frames) > 0
+}
+
 // Switch returns the wait that s ends, if any. It is valid until the next call.
 func (o *OffCPU) Switch(s *Switch) (Wait, bool) {
 	// Every CPU's idle task is thread 0, and exiting threads have no id.

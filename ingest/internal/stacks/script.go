@@ -181,10 +181,21 @@ func (p *scriptParser) addSample(s *perf.Sample) {
 	switch {
 	case !p.enter(&s.Task):
 	case s.IsSwitch():
+		if p.offCPU.Unmatched(s.TID) {
+			p.rejectUnmatched(s)
+		}
 		p.offCPU.Sample(s)
 	default:
 		p.tally.AddSample(s)
 	}
+}
+
+// rejectUnmatched tells of waits that have no length. The text has no time, so
+// that a whole recording of them is one row for each thread.
+func (p *scriptParser) rejectUnmatched(s *perf.Sample) {
+	p.writer.Counts.Recognised--
+	p.writer.Fail("expected a PERF_RECORD_SWITCH line after each context switch; record with --switch-events, and print with --show-switch-events")
+	p.writer.Finish(fmt.Appendf(nil, "%s %d %s", s.Thread, s.TID, s.Event), 0, 0)
 }
 
 func (p *scriptParser) addSwitch(s *perf.Switch) {

@@ -51,6 +51,12 @@ func TestRows(t *testing.T) {
 		{"units", "", reference + sample("a", 101, "7 cycles:u", "f") + sample("a", 102, "cycles", "f") + sample("a", 103, "syscalls:sys_enter_read", "f"), stacks.PerfFormat, []string{
 			"2026-03-01 00:00:00 cpu a|main;f 1 7 cycles", "2026-03-01 00:00:00 cpu a|main;f 1 1 samples", "2026-03-01 00:00:00 cpu a|main;f 1 1 syscalls:sys_enter_read",
 		}},
+		{"events without periods", "", reference + sample("a", 101, "cycles", "f") + sample("a", 102, "instructions", "f"), stacks.PerfFormat, []string{
+			"2026-03-01 00:00:00 cpu a|main;f 1 1 samples", "2026-03-01 00:00:00 cpu a|main;f 1 1 instructions samples",
+		}},
+		{"waits without a length", "", reference + sample("a", 109, "1 context-switches", "read") + sample("a", 111, "1 context-switches", "read"), stacks.PerfFormat, []string{
+			"reject at 0",
+		}},
 		{"a wait across windows", "", reference + sample("a", 109, "1 context-switches", "read") +
 			"a 40/41 109.0: PERF_RECORD_SWITCH OUT\na 40/41 111.0: PERF_RECORD_SWITCH IN\n", stacks.PerfFormat, []string{
 			"2026-03-01 00:00:10 blocked a|main;read 1 2000000000 nanoseconds",

@@ -41,8 +41,10 @@ func unitOf(s *perf.Sample) string {
 	switch {
 	case clock && s.Period > 0:
 		return schemas.Nanoseconds
-	case clock, len(event) == 0, s.Period == 0 && !bytes.Contains(event, []byte(":")):
+	case clock, len(event) == 0, s.Period == 0 && bytes.Contains(event, []byte("cycles")):
 		return Samples
+	case s.Period == 0 && !bytes.Contains(event, []byte(":")):
+		return string(event) + " " + Samples // which do not measure time, as the others do
 	}
 	return string(event)
 }
