@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net"
 	"net/http"
 	"net/url"
 	"strings"
@@ -87,6 +88,9 @@ func (c *client) get(ctx context.Context, e endpoint) ([]byte, error) {
 	body, err := c.fetch(ctx, e.url.String())
 	if withURL, is := errors.AsType[*url.Error](err); is {
 		err = withURL.Err
+	}
+	if slow, is := errors.AsType[net.Error](err); is && slow.Timeout() {
+		err = fmt.Errorf("no whole reply came within --poll-timeout (%s)", c.http.Timeout)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", e, err)

@@ -94,7 +94,7 @@ func TestNonsenseIsAProblemThatHoldsNoSecret(t *testing.T) {
 		"nothing":    {text(""), "the reply is not"},
 		"too much":   {text(strings.Repeat(" ", 2000)), "--poll-max-reply"},
 		"a refusal":  {func(w http.ResponseWriter, r *http.Request) { http.Error(w, r.URL.RawQuery, http.StatusUnauthorized) }, "401"},
-		"a hang":     {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, "Timeout"},
+		"a hang":     {func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }, "--poll-timeout"},
 		"a hang-up":  {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "EOF"},
 	} {
 		t.Run(name, func(t *testing.T) {

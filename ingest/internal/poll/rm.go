@@ -123,7 +123,9 @@ func (rm *resourceManagers) read(ctx context.Context, root endpoint, batch *sche
 		}
 		for _, entry := range entries {
 			app, id, ok := readApplication(&w, entry)
-			if ok && !rm.told[app] {
+			if rm.told[app] {
+				w.Forgive() // its text changes with every poll, and so would be a new reject
+			} else if ok {
 				app.write(&w, id)
 				rm.heard(id.Application, app.ended())
 			}
@@ -170,9 +172,9 @@ func readApplication(w *record.Writer, entry []byte) (app application, id schema
 	app.MemorySeconds, app.VCoreSeconds = schemas.Absent, schemas.Absent
 	err := json.Unmarshal(entry, &app)
 	var length int
-	if id.Application, length = schemas.ScanApplicationID(app.ID); length == 0 || length != len(app.ID) {
+	id.Application, length = schemas.ScanApplicationID(app.ID)
+	if ok = length > 0 && length == len(app.ID); !ok {
 		w.Fail(`expected an "id" such as application_1700000000000_0001`)
-		return app, id, false
 	}
 	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
 		w.Fail(fmt.Sprintf("expected another type of value as %q", wrong.Field))
@@ -182,7 +184,7 @@ func readApplication(w *record.Writer, entry []byte) (app application, id schema
 		app.FinalStatus, app.Diagnostics, app.FinishedTime = "", "", 0
 		app.MemorySeconds, app.VCoreSeconds, app.PreemptedMemorySeconds = schemas.Absent, schemas.Absent, 0
 	}
-	return app, id, true
+	return app, id, ok
 }
 
 // write does not mark the submission as seen: the list says nothing of containers.

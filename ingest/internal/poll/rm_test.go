@@ -132,8 +132,10 @@ func TestOneBadApplicationCostsNoOther(t *testing.T) {
 		}
 		fmt.Fprintf(w, `{"clusterInfo":{},"apps":%s}`, apps)
 	})
-	batch, err := newRig(t, Options{RM: []*url.URL{address}}).try(0)
+	r := newRig(t, Options{RM: []*url.URL{address}})
+	batch, err := r.try(0)
 	expect(t, err, nil)
 	expect(t, said(batch, s.AppName), "2=etl")
 	expect(t, len(batch.Rejects), 2)
+	expect(t, r.round(0).Len(), 0) // or each poll would add to the rejects
 }

@@ -104,10 +104,11 @@ func (w *watchedApplication) end(now time.Time) {
 }
 
 func (r *timelineReader) round(ctx context.Context, batch *schemas.Batch, flush func() error) error {
-	if err := r.discover(ctx); err != nil {
+	err := r.discover(ctx)
+	if r.takeNews(); err != nil {
+		r.noteLost(batch, r.giveUp())
 		return err
 	}
-	r.takeNews()
 	const mostProblems = 3 // after which the fault is hardly the applications'
 	var problems []error
 	var lost []schemas.ApplicationID
@@ -130,6 +131,23 @@ func (r *timelineReader) round(ctx context.Context, batch *schemas.Batch, flush 
 			problems = append(problems, w.err)
 		}
 	}
+	r.noteLost(batch, lost)
+	return errors.Join(problems...)
+}
+
+// giveUp forgets the applications that ended long ago, so that those of which the
+// RM tells do not pile up while the reader is away.
+func (r *timelineReader) giveUp() (lost []schemas.ApplicationID) {
+	for id, w := range r.watched {
+		if !w.endedAt.IsZero() && r.now().Sub(w.endedAt) >= forgetAfter {
+			delete(r.watched, id)
+			lost = append(lost, id)
+		}
+	}
+	return lost
+}
+
+func (r *timelineReader) noteLost(batch *schemas.Batch, lost []schemas.ApplicationID) {
 	if len(lost) > 0 {
 		batch.Gaps = append(batch.Gaps, schemas.Gap{
 			Host: clean(r.host), Source: clean(r.root.String()), NoticedAt: schemas.MillisOf(r.now()),
@@ -137,7 +155,6 @@ func (r *timelineReader) round(ctx context.Context, batch *schemas.Batch, flush 
 				len(lost), slices.MinFunc(lost, schemas.ApplicationID.Compare)),
 		})
 	}
-	return errors.Join(problems...)
 }
 
 func (w *watchedApplication) failing() bool { return w.err != nil && !isUnknown(w.err) }

@@ -118,3 +118,16 @@ func TestAFailingApplicationStaysAProblemAndStopsNoOther(t *testing.T) {
 		expect(t, len(batch.Usage) > 0, i < 2)
 	}
 }
+
+func TestApplicationsDoNotPileUpWhileTheReaderIsAway(t *testing.T) {
+	rm := serve(t, (&mockRM{finishedAt: []int64{1700000800000, 0}}).ServeHTTP)
+	r := newRig(t, Options{RM: []*url.URL{rm}, Timeline: serve(t, http.NotFound)})
+	r.round(1)
+	for day, gaps := range []int{0, 1, 0} {
+		batch, err := r.try(0)
+		if err == nil || len(batch.Gaps) != gaps || gaps > 0 && !strings.Contains(batch.Gaps[0].Reason, "1 in all") {
+			t.Errorf("day %d: got gaps %+v and %v", day, batch.Gaps, err)
+		}
+		r.now = r.now.Add(forgetAfter)
+	}
+}
