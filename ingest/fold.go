@@ -55,7 +55,7 @@ func Fold(w io.Writer, r io.Reader, options FoldOptions) (FoldSummary, error) {
 		return FoldSummary{}, fmt.Errorf("cannot fold stacks of kind %q: choose %s, %s or %s",
 			options.Kind, schemas.StackCPU, schemas.StackBlocked, schemas.StackPreempted)
 	}
-	text, _, err := formats.Decompress(r)
+	text, err := Decompress(r)
 	if err != nil {
 		return FoldSummary{}, fmt.Errorf("read perf script text: %w", err)
 	}
@@ -68,6 +68,13 @@ func Fold(w io.Writer, r io.Reader, options FoldOptions) (FoldSummary, error) {
 		return total.summary, fmt.Errorf("write folded stacks: %w", err)
 	}
 	return total.summary, nil
+}
+
+// Decompress returns r's content, which is r's own bytes unless they are gzip or
+// zstd. Closing the result does not close r.
+func Decompress(r io.Reader) (io.ReadCloser, error) {
+	content, _, err := formats.Decompress(r)
+	return content, err
 }
 
 // folding is the result for the part of a text that one goroutine has read.

@@ -3,6 +3,7 @@ package commands
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -15,6 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"yarnscope/cmd/internal/cli"
+	"yarnscope/ingest"
 	"yarnscope/internal/tabular"
 	"yarnscope/schemas"
 	"yarnscope/sinks/flame"
@@ -38,7 +40,7 @@ one self-contained SVG. Open it in a browser: click to zoom, Ctrl-F to search.`,
   yarnscope flame --pipeline daily-etl --run 2026-03-02 --diff 2026-03-01 -o slower.svg
   yarnscope flame --queue etl --since 24h --kind blocked -o waits.pb.gz
   yarnscope flame --application application_1700000000000_0042 --outliers hosts
-  perf script | yarnscope fold --all | yarnscope flame -o cpu.svg`,
+  perf script | yarnscope fold --all --count | yarnscope flame -o cpu.svg`,
 		Args: needs("at most one file of folded stacks", cobra.MaximumNArgs(1)),
 	}
 	var drawing flameFlags
@@ -95,13 +97,14 @@ func isRedirected(input io.Reader) bool {
 
 // settle fills in the defaults, and refuses what cannot be drawn before anything is read.
 func (d *flameFlags) settle(command *cobra.Command, kind string) error {
-	byName := map[string]string{".folded": "folded", ".collapsed": "folded", ".txt": "folded", ".pprof": "pprof", ".pb": "pprof"}
-	d.format = cmp.Or(d.format, byName[filepath.Ext(strings.Replace(d.output, ".pb.gz", ".pb", 1))], "svg")
+	d.format = cmp.Or(d.format, formatOfName(d.output))
 	if kind != schemas.StackCPU {
 		d.Palette, d.Title = cmp.Or(d.Palette, flame.IO), cmp.Or(d.Title, "Time "+kind)
 	}
 	out, isFile := command.OutOrStdout().(*os.File)
 	switch {
+	case d.format == "":
+		return cli.Usagef("flame does not write %s files; name the file *.svg, *.folded or *.pb.gz, or give --format", filepath.Ext(d.output))
 	case !slices.Contains([]string{"svg", "folded", "pprof"}, d.format):
 		return cli.Usagef("--format must be svg, folded or pprof")
 	case !slices.Contains([]flame.Palette{"", flame.Java, flame.IO, flame.Hot}, d.Palette):
@@ -114,6 +117,22 @@ func (d *flameFlags) settle(command *cobra.Command, kind string) error {
 		return cli.Usagef("a terminal cannot show %s; give a file, such as -o flame.%[1]s", d.format)
 	}
 	return nil
+}
+
+// formatOfName returns nothing for a name that promises what is never written.
+func formatOfName(name string) string {
+	if strings.HasSuffix(name, ".pb.gz") || strings.HasSuffix(name, ".pprof.gz") {
+		return "pprof"
+	}
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".folded", ".collapsed", ".txt", ".data":
+		return "folded"
+	case ".pprof", ".prof", ".pb":
+		return "pprof"
+	case ".gz", ".zst", ".png", ".jpg", ".pdf", ".json":
+		return ""
+	}
+	return "svg"
 }
 
 func (d *flameFlags) drawFile(command *cobra.Command, path, unit string) error {
@@ -134,12 +153,19 @@ func readFolded(command *cobra.Command, path, unit string) (*flame.Profile, erro
 		return nil, err
 	}
 	defer input.Close()
+	text, err := ingest.Decompress(input)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	defer text.Close()
 	profile := &flame.Profile{Unit: unit}
 	var lines lineCounter
-	skipped, err := profile.ReadFolded(io.TeeReader(input, &lines))
+	skipped, err := profile.ReadFolded(io.TeeReader(text, &lines))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%s: %w", name, err)
+	case path == "-" && lines == 0 && profile.Total() == 0:
+		return nil, errors.New("standard input holds no folded stacks; to draw the lake in their place, give --data")
 	case profile.Total() == 0 || skipped.Lines > 10+int64(lines)/2: // other text has a few lines that end in a number
 		return nil, fmt.Errorf("%s holds no folded stacks (FRAME;FRAME... COUNT); 'yarnscope fold' makes them from perf script text", name)
 	case skipped.Lines > 0:

@@ -22,7 +22,7 @@ func foldCommand() *cobra.Command {
 		Short: "Turn perf script text into folded stacks",
 		Long: `Turn the text that 'perf script' prints into one line for each stack, as
 stackcollapse-perf.pl does. Without FILE, or with -, standard input is read.`,
-		Example: `  perf script | yarnscope fold --all | yarnscope flame -o cpu.svg
+		Example: `  perf script | yarnscope fold --all --count | yarnscope flame -o cpu.svg
   yarnscope fold --kind blocked switches.txt.gz > blocked.folded`,
 		Args: needs("at most one file", cobra.MaximumNArgs(1)),
 	}
