@@ -16,8 +16,8 @@ const (
 )
 
 // requestLife is how long agents have to take up a request. It allows for clocks
-// that are some seconds apart.
-const requestLife = 15 * time.Second
+// that are some seconds apart. Only tests change it.
+var requestLife = 15 * time.Second
 
 type profileRequest struct {
 	ID        string    `json:"id"`

@@ -55,7 +55,7 @@ func (c *profileControl) ask(schema, id string, life time.Duration, fields strin
 	check(c.t, c.client.Post(c.t.Context(), kafka.Requests, schema, []byte(body)))
 }
 
-func (c *profileControl) lastParts(id string) []profileHeard {
+func (c *profileControl) listen() {
 	messages, err := c.answers.Read(c.t.Context())
 	check(c.t, err)
 	for _, message := range messages {
@@ -63,11 +63,19 @@ func (c *profileControl) lastParts(id string) []profileHeard {
 		check(c.t, json.Unmarshal(message.Body, &answer))
 		c.heard = append(c.heard, answer)
 	}
+}
+
+func (c *profileControl) lastParts(id string) []profileHeard {
 	return slices.DeleteFunc(slices.Clone(c.heard), func(a profileHeard) bool { return a.Request != id || !a.Last })
 }
 
 func (c *profileControl) await(id string) (answer profileHeard) {
-	testkit.Eventually(c.t, "an answer to "+id, func() bool { return len(c.lastParts(id)) > 0 })
+	testkit.Eventually(c.t, "an answer to "+id, func() bool {
+		if len(c.lastParts(id)) == 0 {
+			c.listen()
+		}
+		return len(c.lastParts(id)) > 0
+	})
 	return c.lastParts(id)[0]
 }
 
@@ -75,7 +83,7 @@ func (c *profileControl) await(id string) (answer profileHeard) {
 func (c *profileControl) awaitAgent() {
 	testkit.Eventually(c.t, "an agent", func() bool {
 		c.ask("profile-request/1", fmt.Sprint(time.Now().UnixNano()), -time.Minute, "")
-		c.lastParts("")
+		c.listen()
 		return len(c.heard) > 0
 	})
 }
@@ -112,7 +120,7 @@ func TestAnAgentObeysOnlyWhatItShould(t *testing.T) {
 		t.Errorf("the limits are not told: %q", notes)
 	}
 	for id, want := range map[string]int{"greedy": 1, "before its start": 0, "newer": 0, "other host": 0, "other cluster": 0} {
-		if got := len(slices.DeleteFunc(slices.Clone(control.heard), func(a profileHeard) bool { return a.Request != id || !a.Last })); got != want {
+		if got := len(control.lastParts(id)); got != want {
 			t.Errorf("%s was answered %d times, want %d", id, got, want)
 		}
 	}
