@@ -111,7 +111,12 @@ func demoInABrowser(t *testing.T, binary string) {
 		t.Errorf("the planted function is %.0f pixels wide", widest)
 	}
 
-	page.Do(chromedp.Navigate(address), chromedp.KeyEvent("/"), chromedp.KeyEvent("session-stitch\r"), chromedp.WaitVisible(chromedp.CSS("#compare")))
+	page.Do(chromedp.Navigate(address), chromedp.KeyEvent("/"))
+	// The driver sends a key's character even where a browser would have withheld it.
+	if focused := browser.Eval[string](page, `document.activeElement.value = "", document.activeElement.id`); focused != "search" {
+		t.Fatalf("the slash key moved the focus to %q", focused)
+	}
+	page.Do(chromedp.KeyEvent("session-stitch\r"), chromedp.WaitVisible(chromedp.CSS("#compare")))
 	page.Do(chromedp.Navigate(address))
 	browser.Eval[bool](page, `[["pointerdown", 400], ["pointerup", 700]].every(([type, clientX]) =>
 		document.querySelector("svg[data-zoom]").dispatchEvent(new PointerEvent(type, {clientX, bubbles: true})))`)
@@ -148,6 +153,11 @@ func TestWebNamesStayText(t *testing.T) {
 		}
 		if browser.Eval[int](page, `document.querySelectorAll('main script:not(.flame > script), a[href^="javascript:"]').length`) > 0 {
 			t.Errorf("%s has a script from a log", path)
+		}
+		for _, message := range page.Errors() {
+			if name != "missing" || !strings.Contains(message, "status of 404") {
+				t.Errorf("%s: %s", path, message)
+			}
 		}
 		for _, scheme := range []string{"light", "dark"} {
 			page.PreferColorScheme(scheme)

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -73,8 +74,9 @@ func (d *Demo) Fill(ctx context.Context, progress pipelines.Progress) error {
 // Live lets the cluster go on in real time and follows its files, until ctx ends.
 func (d *Demo) Live(ctx context.Context) error {
 	// The imported files go, as if rotated away, or the follower would read them again.
+	// The small ML history stays, so that it does not warn of a folder with nothing to read.
 	err := filepath.WalkDir(d.logs(), func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || strings.HasPrefix(path, filepath.Join(d.logs(), simulate.MLHistoryDir)) {
 			return err
 		}
 		return os.Remove(path)
