@@ -70,6 +70,9 @@ type job struct {
 	hidden                  bool // only its summary is logged
 }
 
+// stillHeld is the until of a task that has no end.
+const stillHeld = 1e6
+
 type task struct {
 	host        string
 	mb          int64
@@ -81,6 +84,7 @@ type task struct {
 // logs writes a ResourceManager's and a NodeManager's lines.
 type logs struct {
 	rm, nm []string
+	trace  []string // the estimator's
 	jobs   int
 }
 
@@ -128,12 +132,15 @@ func (l *logs) addTask(id string, c task) {
 	const rm, nm = "resourcemanager.rmcontainer.RMContainerImpl", "nodemanager.containermanager.container.ContainerImpl"
 	l.rm = append(l.rm,
 		line(c.from, rm, "%s Container Transitioned from NEW to ALLOCATED", id),
-		line(c.from, "resourcemanager.scheduler.SchedulerNode", "Assigned container %s of capacity <memory:%d, vCores:1> on host %s:8041, which has 1 containers", id, c.mb, cmp.Or(c.host, "n1")),
-		line(c.until, rm, "%s Container Transitioned from RUNNING to COMPLETED", id))
+		line(c.from, "resourcemanager.scheduler.SchedulerNode", "Assigned container %s of capacity <memory:%d, vCores:1> on host %s:8041, which has 1 containers", id, c.mb, cmp.Or(c.host, "n1")))
 	if c.usedMB > 0 {
 		l.nm = append(l.nm, line(c.from, "nodemanager.containermanager.monitor.ContainersMonitorImpl",
 			"Memory usage of ProcessTree 7 for container-id %s: %d MB of 4 GB physical memory used; 2 GB of 8.4 GB virtual memory used", id, c.usedMB))
 	}
+	if c.until == stillHeld {
+		return
+	}
+	l.rm = append(l.rm, line(c.until, rm, "%s Container Transitioned from RUNNING to COMPLETED", id))
 	if !c.failed {
 		l.nm = append(l.nm, line(c.until, nm, "Container %s transitioned from EXITED_WITH_SUCCESS to DONE", id))
 	} else {
@@ -144,7 +151,7 @@ func (l *logs) addTask(id string, c task) {
 func (l *logs) lake(t *testing.T) *query.DB {
 	t.Helper()
 	dir := t.TempDir()
-	for name, lines := range map[string][]string{"rm.log": l.rm, "nm.log": l.nm} {
+	for name, lines := range map[string][]string{"rm.log": l.rm, "nm.log": l.nm, "trace": l.trace} {
 		slices.SortStableFunc(lines, func(a, b string) int { return strings.Compare(a[:23], b[:23]) })
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(strings.Join(lines, "")), 0o600); err != nil {
 			t.Fatal(err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"yarnscope/internal/query"
 	"yarnscope/internal/suggest"
@@ -22,10 +23,16 @@ const (
 	HowToGetRMEvents   = "Import the ResourceManager's log, at level INFO, from before the submission."
 )
 
+// BeforeShrinking goes with any advice to ask for less memory.
+const BeforeShrinking = "Lower the Java heap along with a container's size. Its limit of virtual memory shrinks too, which kills JVMs " +
+	"unless yarn.nodemanager.vmem-check-enabled is false or yarn.nodemanager.vmem-pmem-ratio leaves room."
+
 // coverage counts what the chosen applications and their containers have and lack.
 type coverage struct {
 	applications, unsubmitted, incomplete, bySummary, nameless      int64
 	containers, unsized, unexplained, sampled, timed, opportunistic int64
+	running, traces                                                 int64
+	first, last                                                     sql.NullTime // of all the cluster's applications
 }
 
 // notebook collects a report's notes.
@@ -44,15 +51,22 @@ func (r *request) notes(ctx context.Context, db *query.DB, result *Result) ([]st
 	}
 	var c coverage
 	if err := db.Each(ctx, func(row *sql.Rows) error {
-		return row.Scan(&c.applications, &c.unsubmitted, &c.incomplete, &c.bySummary, &c.nameless,
-			&c.containers, &c.unsized, &c.unexplained, &c.sampled, &c.timed, &c.opportunistic)
+		return row.Scan(&c.applications, &c.unsubmitted, &c.incomplete, &c.bySummary, &c.nameless, &c.running,
+			&c.containers, &c.unsized, &c.unexplained, &c.sampled, &c.timed, &c.opportunistic, &c.traces, &c.first, &c.last)
 	}, statement); err != nil {
 		return nil, err
 	}
-	if c.applications == 0 {
-		return r.whyEmpty(ctx, db)
-	}
 	var n notebook
+	n.addIf(c.traces > 0 && r.User == "" && r.Queue == "",
+		"Runs from an estimator trace, left out because their containers are made up: %d. yarnscope estimate uses them.", c.traces)
+	if c.applications == 0 {
+		if err := r.checkNames(ctx, db); err != nil {
+			return nil, err
+		}
+		n.addIf(c.first.Valid, "No application matches. The lake reaches from %s to %s.", stamp(c.first.Time), stamp(c.last.Time))
+		n.addIf(len(n) == 0, "The lake holds no applications yet.")
+		return n, nil
+	}
 	n.addIf(c.containers == 0 && !slices.Contains([]string{"chargeback", "queues", "regressions"}, r.name),
 		"No containers are known for these applications. %s", HowToGetRMEvents)
 	n.addIf(c.unsized > 0 && !slices.Contains([]string{"nodes", "queues", "regressions"}, r.name),
@@ -70,8 +84,12 @@ func (r *request) addOwnNotes(n *notebook, c coverage, result *Result) {
 		n.addIf(c.containers > 0 && c.sampled == 0, "No container has readings of its memory use, so waste is unknown. %s", HowToGetUsage)
 		n.addIf(c.sampled > 0 && c.sampled*2 < c.containers,
 			"Only %d of %d containers have readings; use and waste cover the sampled time alone. %s", c.sampled, c.containers, HowToGetUsage)
+		n.addIf(result.has(r.Key(), isNull), "The row without a %s holds the applications that have none.", r.By)
+		n.addIf(result.has("ask_instead_mb", isKnown), BeforeShrinking)
 		n.addIf(c.sampled > 0 && r.GBHourPrice == 0, "For money, give --gb-hour-price.")
 	case "chargeback":
+		n.addIf(r.exceeds(c.first.Time, c.last.Time), "The lake reaches only from %s to %s; the rest of the period is not charged.", stamp(c.first.Time), stamp(c.last.Time))
+		n.addIf(c.running > 0 && (r.Until.IsZero() || r.Until.After(c.last.Time)), "Applications that have not ended, charged up to the lake's latest event: %d.", c.running)
 		n.addIf(c.bySummary > 0, "Applications with containers or sizes missing, charged the RM's own total spread evenly over their life: %d.", c.bySummary)
 		n.addIf(c.incomplete > c.bySummary, "Applications that the logs show only in part, and that may be undercharged: %d.", c.incomplete-c.bySummary)
 		n.addIf(result.has("shared_gb_hours", func(c tabular.Cell) bool { return c.Kind != tabular.NullKind && c.Text != "0" }),
@@ -96,28 +114,25 @@ func (r *request) addOwnNotes(n *notebook, c coverage, result *Result) {
 	case "regressions":
 		n.addIf(c.nameless > 0, "Running applications that cannot be judged for lack of a name: %d. %s", c.nameless, HowToGetNames)
 		n.addIf(empty, "No run stands out. A run is judged once its pipeline has 5 earlier good runs; --all lists every run.")
-		n.addIf(result.has("finding", func(c tabular.Cell) bool { return !isNull(c) }), "yarnscope explain APPLICATION_ID says where a run's extra time went.")
+		n.addIf(result.has("finding", isKnown), "yarnscope explain APPLICATION_ID says where a run's extra time went.")
 	}
 }
 
-func isNull(cell tabular.Cell) bool { return cell.Kind == tabular.NullKind }
+// exceeds reports whether the period reaches well beyond first or last. A quiet hour is no hole.
+func (r *request) exceeds(first, last time.Time) bool {
+	return !r.Since.IsZero() && first.Sub(r.Since) > time.Hour || !r.Until.IsZero() && r.Until.Sub(last) > time.Hour
+}
+
+func isNull(cell tabular.Cell) bool  { return cell.Kind == tabular.NullKind }
+func isKnown(cell tabular.Cell) bool { return !isNull(cell) }
 
 func (r *Result) has(column string, matches func(tabular.Cell) bool) bool {
 	i := slices.Index(r.Rows.Names, column)
 	return i >= 0 && slices.ContainsFunc(r.Rows.Cells, func(row []tabular.Cell) bool { return matches(row[i]) })
 }
 
-// whyEmpty says why the filter chose no application. A name that the lake has
-// never seen is a RequestError.
-func (r *request) whyEmpty(ctx context.Context, db *query.DB) ([]string, error) {
-	var first, last sql.NullTime
-	if err := db.Each(ctx, func(row *sql.Rows) error { return row.Scan(&first, &last) },
-		`SELECT min(coalesce(submitted_at, last_event_at)), max(last_event_at) FROM stored_applications`); err != nil {
-		return nil, err
-	}
-	if !first.Valid {
-		return []string{"The lake holds no applications yet."}, nil
-	}
+// checkNames returns a RequestError for a name in the filter that the lake has never seen.
+func (r *request) checkNames(ctx context.Context, db *query.DB) error {
 	for _, f := range []struct{ what, column, value string }{
 		{"cluster", "cluster", r.Cluster}, {"user", "user_name", r.User}, {"queue", "queue", r.Queue}, {"pipeline", "pipeline_id", r.Pipeline},
 	} {
@@ -125,11 +140,10 @@ func (r *request) whyEmpty(ctx context.Context, db *query.DB) ([]string, error) 
 			continue
 		}
 		if err := checkKnown(ctx, db, f.what, f.column, f.value); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return []string{fmt.Sprintf("No application matches. The lake reaches from %s to %s.",
-		stamp(first.Time), stamp(last.Time))}, nil
+	return nil
 }
 
 func checkKnown(ctx context.Context, db *query.DB, what, column, value string) error {
@@ -137,8 +151,8 @@ func checkKnown(ctx context.Context, db *query.DB, what, column, value string) e
 	err := db.Each(ctx, func(row *sql.Rows) error {
 		names = append(names, "")
 		return row.Scan(&names[len(names)-1])
-	}, fmt.Sprintf(`SELECT DISTINCT %[1]s FROM stored_applications WHERE %[1]s IS NOT NULL`, column))
-	if err != nil || slices.ContainsFunc(names, func(name string) bool {
+	}, fmt.Sprintf(`SELECT DISTINCT coalesce(%s, '') FROM stored_applications`, column))
+	if err != nil || len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
 		return name == value || column == "queue" && strings.HasPrefix(name, value+".")
 	}) {
 		return err

@@ -18,7 +18,7 @@ import (
 var files embed.FS
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"quote": views.Quote, "list": quoteList, "time": quoteTime, "day": quoteDay,
+	"quote": views.Quote, "list": quoteList, "time": quoteTime, "day": quoteDay, "amount": roundAmount,
 }).ParseFS(files, "sql/*.sql"))
 
 func quoteList(texts []string) string {
@@ -34,6 +34,11 @@ func quoteTime(t time.Time) string {
 }
 
 func quoteDay(t time.Time) string { return t.UTC().Format("DATE '2006-01-02'") }
+
+// roundAmount keeps more decimals of a small amount, which must not read as zero.
+func roundAmount(expression string) string {
+	return fmt.Sprintf("round(%[1]s, if(%[1]s < 0.1, 5, 2))", expression)
+}
 
 // request is what the SQL templates see.
 type request struct {

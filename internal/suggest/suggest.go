@@ -28,7 +28,7 @@ func Near(name string, candidates []string) []string {
 	for _, candidate := range candidates {
 		folded := strings.ToLower(candidate)
 		edits := distance(letters, []rune(folded))
-		if edits <= allowed || holds(folded, wanted) || holds(wanted, folded) {
+		if candidate != "" && edits <= allowed || holds(folded, wanted) || holds(wanted, folded) {
 			matches = append(matches, match{candidate, edits})
 		}
 	}

@@ -25,3 +25,9 @@ func TestNear(t *testing.T) {
 		t.Errorf("of many matches got %q", got)
 	}
 }
+
+func TestTheEmptyNameIsNeverSuggested(t *testing.T) {
+	if near := Near("a", []string{"", "b"}); len(near) != 1 || near[0] != "b" {
+		t.Errorf("got %q", near)
+	}
+}

@@ -34,7 +34,7 @@ WITH {{template "apps" .}}, spans AS (
   WHERE finished_at IS NULL OR finished_at > {{time .Since}} OR mb_seconds > 0{{end}}
 ), totals AS (
   SELECT {{.Key}}, count(*) AS applications, sum(mb_seconds) / 1024 / 3600 AS gb_hours, sum(core_seconds) / 3600 AS vcore_hours,
-    sum(mb_seconds * coalesce(failed, false)::INT) / 1024 / 3600 AS failed_gb_hours,
+    sum(mb_seconds * CASE WHEN failed THEN 1 WHEN state IS NOT NULL THEN 0 END) / 1024 / 3600 AS failed_gb_hours,
     {{- if eq .By "tag"}}
     sum(mb_seconds * coalesce(len(own_tags) > 1, false)::INT) / 1024 / 3600 AS shared_gb_hours,{{end}}
     sum(mb_seconds) AS memory_mb_seconds, sum(core_seconds) AS vcore_seconds,
@@ -42,13 +42,13 @@ WITH {{template "apps" .}}, spans AS (
   FROM {{if eq .By "tag"}}(SELECT *, unnest(CASE WHEN len(own_tags) > 0 THEN own_tags ELSE [NULL] END) AS tag FROM charged){{else}}charged{{end}}
   GROUP BY ALL
 )
-SELECT {{.Key}}, applications, round(gb_hours, 2) AS gb_hours, round(vcore_hours, 2) AS vcore_hours,
+SELECT {{.Key}}, applications, {{amount "gb_hours"}} AS gb_hours, {{amount "vcore_hours"}} AS vcore_hours,
   {{- if .Priced}}
   round({{template "cost" .}}, 2) AS cost,{{end}}
   round(100 * memory_mb_seconds / nullif((SELECT sum(mb_seconds) FROM charged), 0), 1) AS share_percent,
-  round(failed_gb_hours, 2) AS failed_gb_hours,
+  {{amount "failed_gb_hours"}} AS failed_gb_hours,
   {{- if eq .By "tag"}}
-  round(shared_gb_hours, 2) AS shared_gb_hours, -- also counted under another tag{{end}}
+  {{amount "shared_gb_hours"}} AS shared_gb_hours, -- also counted under another tag{{end}}
   memory_mb_seconds, vcore_seconds,
   round(100 * rm_difference, 2) + 0 AS rm_difference_percent -- over whole applications that the RM summed up
 FROM totals

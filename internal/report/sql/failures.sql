@@ -20,7 +20,7 @@ WITH {{template "apps" .}}, {{template "held" .}}, judged AS (
   FROM judged WHERE cause IS NOT NULL
   GROUP BY ALL
 )
-SELECT {{if ne .By "cause"}}{{.Key}}, {{end}}cause, containers, applications, round(lost_gb_hours, 2) AS lost_gb_hours,
+SELECT {{if ne .By "cause"}}{{.Key}}, {{end}}cause, containers, applications, {{amount "lost_gb_hours"}} AS lost_gb_hours,
   round(100 * lost_gb_hours / nullif((SELECT sum(gb_hours) FROM held), 0), 2) AS percent_of_all_work,
   {{- if .Priced}}
   round({{template "cost" .}}, 2) AS cost,{{end}}

@@ -71,7 +71,8 @@ WITH {{template "apps" .}}, {{template "held" .}}, workers AS (
 )
 SELECT host, finding, applications, containers, failures, round(expected_failures, 1) AS expected_failures,
   timed_apps AS timed_applications, CASE WHEN timed_apps > 0 THEN slower END AS slower_in, round(ratio, 2) AS median_time_ratio,
-  coalesce(times_lost, 0) AS times_lost, round((failure_surprise + slowness_surprise) / ln(10), 1) AS evidence, cluster
+  CASE WHEN cluster IN (SELECT cluster FROM node_events) THEN coalesce(times_lost, 0) END AS times_lost,
+  CASE WHEN failures IS NOT NULL OR timed_apps > 0 THEN round((failure_surprise + slowness_surprise) / ln(10), 1) END AS evidence, cluster
 FROM findings{{if not .All}}
 WHERE finding IS NOT NULL{{end}}
 ORDER BY finding IS NULL, failure_surprise + slowness_surprise DESC, host, cluster{{template "limit" .}}

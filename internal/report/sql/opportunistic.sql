@@ -7,9 +7,9 @@ WITH {{template "apps" .}}, {{template "held" .}}, judged AS (
 SELECT execution_type, {{.Key}}, count(*) AS containers,
   {{- if ne .By "locality"}}
   round(100 * avg((locality = 'NODE_LOCAL')::INT), 1) AS node_local_percent,{{end}}
-  round(sum(gb_hours), 2) AS held_gb_hours,
-  round(sum(gb_hours * useful), 2) AS useful_gb_hours,
-  round(sum(gb_hours * (1 - useful)), 2) AS lost_gb_hours,
+  {{amount "sum(gb_hours)"}} AS held_gb_hours,
+  {{amount "sum(gb_hours * useful)"}} AS useful_gb_hours,
+  {{amount "sum(gb_hours * (1 - useful))"}} AS lost_gb_hours,
   round(100 * sum(gb_hours * (1 - useful)) / nullif(sum(gb_hours) FILTER (useful IS NOT NULL), 0), 1) AS lost_percent,
   sum((outcome = 'preempted')::INT) AS preempted,
   count(*) FILTER (outcome IS NULL) AS unknown_outcome,

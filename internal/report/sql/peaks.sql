@@ -1,10 +1,24 @@
 -- peaks: the most that was held at any one instant, exactly, against the memory
 -- of the nodes that were in service then. Memory, vcores and containers may peak
 -- at different times; peak_at is memory's.
-WITH {{template "apps" .}}, {{template "held" .}}, {{template "peak" .}}, node_states AS (
+WITH {{template "apps" .}}, {{template "held" .}}, {{template "peak" .}}, last_heard AS (
+  SELECT cluster, host, node_port, max(heard_at) AS heard_at
+  FROM (
+    SELECT cluster, host, node_port, occurred_at AS heard_at FROM node_events WHERE NOT starts_with(event, 'RM_')
+    UNION ALL
+    SELECT cluster, host, node_port, held_from FROM stored_containers SEMI JOIN alive USING (cluster, application_id, date))
+  GROUP BY ALL
+), node_changes AS (
+  SELECT cluster, host, node_port, occurred_at, event, memory_mb FROM node_events WHERE NOT starts_with(event, 'RM_')
+  UNION ALL
+  -- A new RM knows no nodes, so it logs no loss of one that stays away or comes back on another port.
+  SELECT n.cluster, host, node_port, occurred_at, 'FORGOTTEN', NULL
+  FROM last_heard n ASOF JOIN (SELECT cluster, occurred_at FROM node_events WHERE event = 'RM_STARTED') s
+    ON n.cluster = s.cluster AND n.heard_at < s.occurred_at
+), node_states AS (
   SELECT cluster, host, node_port, occurred_at, event,
     last_value(memory_mb IGNORE NULLS) OVER history * (event IN ('REGISTERED', 'RUNNING', 'DECOMMISSIONING'))::INT AS offered_mb
-  FROM node_events WHERE host IS NOT NULL AND NOT starts_with(event, 'RM_')
+  FROM node_changes WHERE host IS NOT NULL
   WINDOW history AS (PARTITION BY cluster, host, node_port ORDER BY occurred_at, event)
 ), capacity AS (
   SELECT DISTINCT cluster, occurred_at, sum(change) OVER (PARTITION BY cluster ORDER BY occurred_at) AS capacity_mb

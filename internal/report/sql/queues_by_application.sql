@@ -14,6 +14,6 @@ WITH {{template "apps" .}}, {{template "waits" .}}, listed AS (
     arg_max(holder, (average_mb, holder)) AS held_most, arg_max(holding_user, (average_mb, holder)) AS held_by
   FROM holders GROUP BY ALL
 )
-SELECT application_id, user_name, queue, submitted_at, round(seconds, 1) AS wait_seconds, still_waiting, queue_held_gb, held_most, held_by, name
+SELECT application_id, user_name, queue, submitted_at, round(seconds, 1) AS wait_seconds, still_waiting, queue_held_gb, held_most, held_by, name, cluster
 FROM listed LEFT JOIN top_holders USING (cluster, application_id)
 ORDER BY still_waiting DESC, seconds DESC, application_id;

@@ -11,7 +11,7 @@ WITH {{template "apps" .}}, all_runs AS (
     sum(CASE WHEN complete THEN memory_mb_seconds ELSE coalesce(rm_memory_mb_seconds, memory_mb_seconds) END) / 1024 / 3600 AS gb_hours,
     arg_max(application_id, (submitted_at, application_id)) AS application_id
   FROM applications LEFT JOIN open_applications USING (cluster, application_id)
-  WHERE (cluster, pipeline_id) IN (SELECT (cluster, pipeline_id) FROM apps) AND pipeline_id IS NOT NULL
+  WHERE (cluster, pipeline_id) IN (SELECT (cluster, pipeline_id) FROM apps) AND pipeline_id IS NOT NULL AND {{template "real"}}
   GROUP BY cluster, pipeline_id, run_id HAVING bool_and(submitted_at IS NOT NULL)
 ), baselines AS (
   -- Far outside means beyond all three of: a multiple of the median; five standard
@@ -35,7 +35,7 @@ WITH {{template "apps" .}}, all_runs AS (
   ASOF LEFT JOIN baselines b ON r.cluster = b.cluster AND r.pipeline_id = b.pipeline_id AND r.submitted_at > b.ended_at
 )
 SELECT pipeline_id, run_id, finding, status, submitted_at, round(seconds) AS seconds, round(median_seconds) AS median_seconds,
-  round(time_ratio, 2) AS time_ratio, round(gb_hours, 2) AS gb_hours, round(median_gb_hours, 2) AS median_gb_hours,
+  round(time_ratio, 2) AS time_ratio, {{amount "gb_hours"}} AS gb_hours, {{amount "median_gb_hours"}} AS median_gb_hours,
   coalesce(earlier_runs, 0) AS earlier_runs, application_id, cluster
 FROM judged{{if not .All}}
 WHERE finding IS NOT NULL{{end}}

@@ -3,6 +3,7 @@
 {{define "apps" -}}
 alive AS (
   -- Applications that were alive in the period. One that has not ended counts up to the latest event.
+  -- Those of an estimator trace have made-up containers.
   SELECT cluster, application_id, date, name, user_name, queue, pipeline_id, run_id, state, final_status,
     submitted_at, accepted_at, running_at, finished_at, counted_until, attempt_count, container_count, complete,
     rm_memory_mb_seconds, rm_vcore_seconds, string_split(tags, ',') AS tags
@@ -18,7 +19,7 @@ alive AS (
     END AS team
     {{- end}}
   FROM applications LEFT JOIN open_applications USING (cluster, application_id)
-  WHERE true
+  WHERE {{template "real"}}
     {{- with .Cluster}} AND cluster = {{quote .}}{{end}}
     {{- if not .Since.IsZero}}
     AND greatest(finished_at, counted_until, last_event_at) >= {{time .Since}}{{end}}
@@ -32,6 +33,8 @@ alive AS (
 )
 {{- end}}
 
+{{define "real"}}application_type IS DISTINCT FROM 'ESTIMATOR_TRACE'{{end}}
+
 {{/* since and until are NULL where the period is open, which least and greatest ignore. */}}
 {{define "since"}}{{if .Since.IsZero}}NULL{{else}}{{time .Since}}{{end}}{{end}}
 {{define "until"}}{{if .Until.IsZero}}NULL{{else}}{{time .Until}}{{end}}{{end}}
@@ -39,7 +42,7 @@ alive AS (
 {{define "held" -}}
 held AS NOT MATERIALIZED (
   -- Their containers, cut at the period's ends. Joining on date skips the files of other days.
-  SELECT c.* EXCLUDE (queue), a.user_name, a.queue, a.pipeline_id,{{if eq .By "team"}} a.team,{{end}}
+  SELECT c.* EXCLUDE (queue), a.user_name, a.queue, a.pipeline_id,{{if eq .By "team"}} a.team,{{end}} counted_until,
     greatest(held_from, {{template "since" .}}) AS starts_at,
     least(coalesce(held_until, counted_until, held_from), {{template "until" .}}) AS ends_at,
     (epoch_ms(ends_at) - epoch_ms(starts_at)) / 3.6e6 AS hours, billed_mb / 1024 * hours AS gb_hours
@@ -81,11 +84,16 @@ waits AS (
 {{- end}}
 
 {{define "peak" -}}
-changes AS (
+spans AS NOT MATERIALIZED (
+  -- What is still held is held at the latest instant too.
+  SELECT * REPLACE (CASE WHEN held_until IS NULL AND ends_at = counted_until
+    THEN least(ends_at + INTERVAL 1 MILLISECOND, {{template "until" .}}) ELSE ends_at END AS ends_at)
+  FROM held
+), changes AS (
   -- Changes at one instant are summed first, so that a release and the allocation that it allows never overlap.
   SELECT cluster, {{if eq .By "application"}}cluster{{else}}{{.Key}}{{end}} AS owner, CASE sign WHEN 1 THEN starts_at ELSE ends_at END AS changed_at,
     sum(sign * billed_mb)::BIGINT AS mb, sum(sign * billed_vcores)::BIGINT AS vcores, sum(sign)::BIGINT AS containers
-  FROM held, (VALUES (1), (-1)) signs(sign)
+  FROM spans, (VALUES (1), (-1)) signs(sign)
   GROUP BY ALL
 ), levels AS (
   SELECT cluster, owner, changed_at, sum(mb) OVER so_far AS mb, sum(vcores) OVER so_far AS vcores, sum(containers) OVER so_far AS containers
@@ -98,7 +106,7 @@ changes AS (
   FROM levels GROUP BY ALL HAVING peak_containers > 0
 ), at_peak AS (
   SELECT p.cluster, owner, application_id, user_name, queue, pipeline_id, sum(billed_mb) AS mb, count(*) AS containers
-  FROM held h JOIN peaks p ON h.cluster = p.cluster{{if ne .By "application"}} AND h.{{.Key}} IS NOT DISTINCT FROM owner{{end}}
+  FROM spans h JOIN peaks p ON h.cluster = p.cluster{{if ne .By "application"}} AND h.{{.Key}} IS NOT DISTINCT FROM owner{{end}}
   WHERE starts_at <= peak_at AND peak_at < ends_at
   GROUP BY ALL
 )

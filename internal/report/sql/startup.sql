@@ -13,7 +13,7 @@ SELECT {{.Key}}, count(*) AS containers, count(total) AS timed,
   round(median(total), 2) AS p50_seconds, round(quantile_cont(total, 0.95), 2) AS p95_seconds, round(max(total), 2) AS max_seconds,
   round(avg(acquire), 2) AS acquire_seconds, round(avg(send), 2) AS send_seconds,
   round(avg(localize), 2) AS localize_seconds, round(avg(launch), 2) AS launch_seconds,
-  round(sum(billed_mb * total) / 1024 / 3600, 2) AS idle_gb_hours,
-  count(*) FILTER (outcome = 'unused') AS never_started
+  {{amount "sum(billed_mb * total / 1024 / 3600)"}} AS idle_gb_hours,
+  sum((outcome = 'unused')::INT) AS never_started
 FROM phases GROUP BY ALL
 ORDER BY sum(total) DESC NULLS LAST, containers DESC, {{.Key}}{{template "limit" .}}

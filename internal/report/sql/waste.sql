@@ -15,15 +15,17 @@ WITH {{template "apps" .}}, {{template "held" .}}, measured AS (
     max(peak_used_mb) AS peak_mb,
     -- A fifth above the highest reading, in steps of 256 MB.
     greatest(ceil(peak_mb * 1.2 / 256), 1)::BIGINT * 256 AS enough_mb,
-    sampled_hours > 0 AND enough_mb < memory_mb AND count(*) FILTER (outcome = 'memory_killed') = 0 AS can_shrink,
+    -- Applications without a pipeline are unrelated, and no one size fits them.
+    {{.Key}} IS NOT NULL AND sampled_hours > 0 AND enough_mb < memory_mb AND count(*) FILTER (outcome = 'memory_killed') = 0 AS can_shrink,
     mode(user_name) AS usual_user
   FROM measured GROUP BY {{.Key}}, is_am, memory_mb
 )
-SELECT {{.Key}},{{if or (eq .By "pipeline") (eq .By "application")}} arg_max(usual_user, held_hours) AS user_name,{{end}}
-  round(sum(held_gb_hours), 2) AS allocated_gb_hours,
+SELECT {{.Key}},{{if or (eq .By "pipeline") (eq .By "application")}}
+  CASE WHEN {{.Key}} IS NOT NULL THEN arg_max(usual_user, held_hours) END AS user_name,{{end}}
+  {{amount "sum(held_gb_hours)"}} AS allocated_gb_hours,
   round(100 * sum(sampled_hours) / sum(held_hours), 1) AS sampled_percent,
-  round(sum(used), 2) AS used_gb_hours,
-  round(sum(wasted), 2) AS wasted_gb_hours,
+  {{amount "sum(used)"}} AS used_gb_hours,
+  {{amount "sum(wasted)"}} AS wasted_gb_hours,
   round(100 * sum(wasted) / nullif(sum(sampled_gb_hours), 0), 1) AS wasted_percent
   {{- with .GBHourPrice}},
   round(sum(wasted) * {{.}}, 2) AS wasted_cost{{end}}
