@@ -6,11 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"yarnscope/internal/report"
 )
 
 func (l *lake) tellApplication(a *application) *Story {
 	story := &Story{Kind: Application, ID: a.id, Cluster: a.cluster, ApplicationID: a.id, PipelineID: a.pipeline, RunID: a.run}
+	if a.fromTrace {
+		return tellTrace(story, a.id, a)
+	}
 	run := []*application{a}
 	if a.pipeline != "" {
 		run = l.runOf(a)
@@ -24,13 +29,34 @@ func (l *lake) tellApplication(a *application) *Story {
 
 func (l *lake) tellPipeline(latest *application) *Story {
 	story := &Story{Kind: Pipeline, ID: latest.pipeline, Cluster: latest.cluster, ApplicationID: latest.id, PipelineID: latest.pipeline, RunID: latest.run}
+	subject := fmt.Sprintf("Run %s of %s", latest.run, latest.pipeline)
+	if latest.run == latest.id {
+		subject = "The latest run of " + latest.pipeline
+	}
+	if latest.fromTrace {
+		return tellTrace(story, subject, latest)
+	}
 	run := l.runOf(latest)
-	l.tellRun(story, fmt.Sprintf("Run %s of %s", latest.run, latest.pipeline), run, run)
+	l.tellRun(story, subject, run, run)
+	if others := l.texts(`SELECT DISTINCT cluster FROM stored_applications WHERE `+l.inCluster()+`pipeline_id = ? AND cluster <> ? ORDER BY 1`,
+		latest.pipeline, latest.cluster); len(others) > 0 && len(story.Sections) > 0 {
+		story.Sections[0].say("The pipeline also runs in cluster %s; choose one with --cluster.", english.WordSeries(others, "and"))
+	}
+	return story
+}
+
+// tellTrace says the little that is true of a line of an estimator trace.
+func tellTrace(story *Story, subject string, a *application) *Story {
+	story.Headline = subject + " comes from an estimator trace."
+	s := Section{Title: "What ran"}
+	s.say("Run %s of %s was submitted at %s and took %s.", a.run, a.pipeline, clock(a.submitted), span(between(a.submitted, a.ended)))
+	s.say("A trace gives only counts over time, so its containers are made up and have no story. yarnscope estimate uses it.")
+	story.add(s)
 	return story
 }
 
 func (l *lake) runOf(a *application) []*application {
-	return l.applications(`cluster = ? AND pipeline_id = ? AND run_id = ? ORDER BY submitted_at NULLS FIRST, application_id`, a.cluster, a.pipeline, a.run)
+	return l.applications(`cluster = ? AND pipeline_id = ? AND run_id = ? AND NOT `+isTrace+` ORDER BY submitted_at NULLS FIRST, application_id`, a.cluster, a.pipeline, a.run)
 }
 
 // tellRun tells of the applications that were asked about, and compares the run that they are part of.
@@ -123,13 +149,18 @@ func describe(apps []*application) Section {
 	} else {
 		s.say("It was submitted at %s.", clock(a.submitted))
 	}
+	verb := "held"
+	if slices.ContainsFunc(apps, (*application).open) {
+		verb = "has held"
+		s.say("The lake knows of it up to %s.", clock(endOf(apps)))
+	}
 	var held float64
 	for _, a := range apps {
 		held += a.gbHours
 	}
 	switch containers := len(containersOf(apps)); {
 	case containers > 0 && held > 0:
-		s.say("It has held %s in %s.", gbHours(held), count(containers, "container"))
+		s.say("It %s %s in %s.", verb, gbHours(held), count(containers, "container"))
 	case containers > 0:
 		s.say("It had %s of unknown size. %s", count(containers, "container"), report.HowToGetSizes)
 	case !a.unstarted():
@@ -177,6 +208,7 @@ func (l *lake) waiting(apps []*application) Section {
 				USING (cluster, application_id, date)
 			WHERE from_ms < $4 AND until_ms > $3 GROUP BY ALL)
 		ORDER BY held DESC, application_id LIMIT 5`, a.cluster, a.queue, a.submitted, a.waitedUntil())
+	l.tellOutage(&s, a)
 	s.say("A master waits when its queue or the cluster is full, or when masters already hold their share of the queue " +
 		"(yarn.scheduler.capacity.maximum-am-resource-percent, or the FairScheduler's maxAMShare and maxRunningApps).")
 	if s.Table == nil {
@@ -185,6 +217,26 @@ func (l *lake) waiting(apps []*application) Section {
 		s.say("These held the most of queue %s meanwhile:", a.queue)
 	}
 	return s
+}
+
+// tellOutage says so if half or more of the nodes that the RM knew were out of service in the middle of a wait.
+func (l *lake) tellOutage(s *Section, a *application) {
+	var known, out int64
+	var states string
+	middle := (a.submitted + a.waitedUntil()) / 2
+	l.scanRow([]any{&known, &out, orZero(&states)}, `
+		WITH earlier AS (FROM node_events WHERE cluster = ? AND epoch_ms(occurred_at) <= ?), hosts AS (
+			SELECT arg_max(event, (occurred_at, event)) AS state, state NOT IN ('REGISTERED', 'RUNNING') AS away FROM earlier
+			WHERE NOT starts_with(event, 'RM_') AND coalesce(occurred_at >= (SELECT max(occurred_at) FROM earlier WHERE event = 'RM_STARTED'), true)
+			GROUP BY host)
+		SELECT count(*), count(*) FILTER (away), string_agg(DISTINCT state, ' or ' ORDER BY state) FILTER (away) FROM hosts`, a.cluster, middle)
+	switch {
+	case out == 0:
+	case out == known:
+		s.say("At %s every node that the logs show was %s, and could take no containers.", clock(middle), states)
+	case 2*out >= known:
+		s.say("At %s, %d of the %d nodes that the logs show could take no containers, being %s.", clock(middle), out, known, states)
+	}
 }
 
 func (l *lake) losses(apps []*application) Section {

@@ -15,8 +15,8 @@ func (l *lake) earlierRuns(first *application) (runs [][]*application) {
 	if first.pipeline == "" || first.submitted == 0 {
 		return nil
 	}
-	for _, a := range l.applications(`cluster = $1 AND pipeline_id = $2 AND run_id IN (
-			SELECT run_id FROM applications WHERE cluster = $1 AND pipeline_id = $2 GROUP BY run_id
+	for _, a := range l.applications(`cluster = $1 AND pipeline_id = $2 AND NOT `+isTrace+` AND run_id IN (
+			SELECT run_id FROM applications WHERE cluster = $1 AND pipeline_id = $2 AND NOT `+isTrace+` GROUP BY run_id
 			HAVING epoch_ms(max(finished_at)) < $3 AND bool_and(submitted_at IS NOT NULL AND finished_at IS NOT NULL
 				AND coalesce(state, '') NOT IN ('FAILED', 'KILLED', 'ABANDONED') AND coalesce(final_status, '') NOT IN ('FAILED', 'KILLED'))
 			ORDER BY max(finished_at) DESC, run_id DESC LIMIT 20)
@@ -113,17 +113,23 @@ var meanings = map[Cause]string{
 	Other:            "time between applications, or that the logs do not account for",
 }
 
+// fewRuns is the shortest history that says what is usual.
+const fewRuns = 5
+
 // verdict is the comparison in one sentence, if it has one.
 func (c *comparison) verdict() string {
 	s := c.split
-	switch {
-	case s == nil:
+	if s == nil {
 		return ""
-	case s.Cause != "":
-		return fmt.Sprintf("That is %s more than the usual %s, above all from %s (%s).",
-			span(s.ExtraSeconds), span(s.MedianSeconds), meanings[s.Cause], signedSpan(s.Parts[0].Seconds))
 	}
-	return fmt.Sprintf("A run usually takes %s.", span(s.MedianSeconds))
+	usual, usually := "the usual "+span(s.MedianSeconds), "A run usually takes "
+	if s.EarlierRuns == 1 {
+		usual, usually = "the "+span(s.MedianSeconds)+" of its one earlier good run", "Its one earlier good run took "
+	}
+	if s.Cause == "" {
+		return usually + span(s.MedianSeconds) + "."
+	}
+	return fmt.Sprintf("That is %s more than %s, above all from %s (%s).", span(s.ExtraSeconds), usual, meanings[s.Cause], signedSpan(s.Parts[0].Seconds))
 }
 
 func (c *comparison) section() Section {
@@ -140,13 +146,21 @@ func (c *comparison) section() Section {
 		s.say("Pipeline %s has no earlier run that ended well, so there is nothing to compare with.", first.pipeline)
 		return s
 	}
-	s.say("The median of %s of %s is %s, against %s for run %s.",
-		count(c.split.EarlierRuns, "earlier good run"), first.pipeline, span(c.split.MedianSeconds), span(c.split.Seconds), first.run)
-	if c.split.EarlierRuns < 5 {
-		s.say("So few runs are a weak guide.")
+	soFar := ""
+	if c.split.Running {
+		soFar = " so far"
+	}
+	if c.split.EarlierRuns == 1 {
+		s.say("The one earlier good run of %s took %s, against %s%s for this one.", first.pipeline, span(c.split.MedianSeconds), span(c.split.Seconds), soFar)
+	} else {
+		s.say("The median of %d earlier good runs of %s is %s, against %s%s for this one.",
+			c.split.EarlierRuns, first.pipeline, span(c.split.MedianSeconds), span(c.split.Seconds), soFar)
+	}
+	if c.split.EarlierRuns < fewRuns {
+		s.say("So short a history is a weak guide.")
 	}
 	if c.split.Cause == "" {
-		s.say("This run is not clearly slower.")
+		s.say("This run is not clearly slower%s.", soFar)
 		return s
 	}
 	if c.split.Running {

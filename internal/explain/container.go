@@ -39,6 +39,9 @@ func (l *lake) tellContainer(app *application, id string) *Story {
 		return nil
 	}
 	story := &Story{Kind: Container, ID: c.id, Cluster: app.cluster, ApplicationID: app.id, PipelineID: app.pipeline, RunID: app.run}
+	if app.fromTrace {
+		return tellTrace(story, c.id, app)
+	}
 	what, advice := c.ending()
 	story.Headline = fmt.Sprintf("%s %s.", c.id, what)
 	story.add(c.identity())

@@ -22,7 +22,7 @@ func (c *life) ending() (what, advice string) {
 	case c.outcome == "preempted":
 		return "was preempted", "The scheduler took it back for a queue that was below its guaranteed share. The job did nothing wrong."
 	case c.outcome == "node_lost":
-		return "was lost with its node" + phrase(" ", c.host), "The ResourceManager gave the node up, and with it all its containers."
+		return "was lost with its node" + phrase(", ", c.host), "The ResourceManager gave the node up, and with it all its containers."
 	case status == -101:
 		return "failed because its node's disks did", "See the directories in yarn.nodemanager.local-dirs and yarn.nodemanager.log-dirs on that node."
 	case c.outcome == "unused":

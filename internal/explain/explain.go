@@ -2,6 +2,7 @@ package explain
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"yarnscope/internal/query"
@@ -31,7 +32,7 @@ func InCluster(ctx context.Context, db *query.DB, cluster, id string) (*Story, e
 	if l.err != nil {
 		return nil, l.err
 	}
-	return nil, &NotFoundError{ID: id, Near: near}
+	return nil, &NotFoundError{ID: id, Cluster: cluster, Near: near}
 }
 
 func (l *lake) tell(id string) *Story {
@@ -66,6 +67,13 @@ func applicationIn(id string) schemas.ApplicationID {
 func (l *lake) near(id string) []string {
 	if container, length := schemas.ScanContainerID(id); length > 0 {
 		if ids := l.texts(`SELECT container_id FROM stored_containers WHERE `+l.inCluster()+`application_id = ?`, container.Application.String()); len(ids) > 0 {
+			// An epoch is easily left out, and is more edits away than the container's siblings.
+			_, numbers, _ := strings.Cut(container.Application.String(), "_")
+			if _, rest, found := strings.Cut(id, numbers); found {
+				if i := slices.IndexFunc(ids, func(other string) bool { return strings.HasSuffix(other, numbers+rest) }); i >= 0 {
+					return ids[i : i+1]
+				}
+			}
 			if near := suggest.Near(id, ids); len(near) > 0 {
 				return near
 			}

@@ -76,6 +76,8 @@ func (n nullable[T]) Scan(value any) error {
 	return err
 }
 
+const isTrace = `(application_type IS NOT DISTINCT FROM 'ESTIMATOR_TRACE')`
+
 // application is a row of applications. Times are epoch milliseconds, and 0 is unknown.
 type application struct {
 	cluster, id, name, user, queue, pipeline, run string
@@ -86,6 +88,7 @@ type application struct {
 	attempts                                      int64
 	gbHours                                       float64
 	complete                                      bool
+	fromTrace                                     bool // its containers are made up
 	containers                                    []*container
 }
 
@@ -106,11 +109,11 @@ func (l *lake) applications(condition string, arguments ...any) (apps []*applica
 		return row.Scan(&a.cluster, &a.id, orZero(&a.name), orZero(&a.user), orZero(&a.queue), orZero(&a.pipeline), orZero(&a.run),
 			orZero(&a.state), orZero(&a.finalStatus), orZero(&a.diagnostics), &a.date,
 			orZero(&a.submitted), orZero(&a.accepted), orZero(&a.running), orZero(&a.finished), orZero(&a.ended),
-			&a.attempts, orZero(&a.gbHours), &a.complete)
+			&a.attempts, orZero(&a.gbHours), &a.complete, &a.fromTrace)
 	}, `SELECT cluster, application_id, name, user_name, queue, pipeline_id, run_id, state, final_status, diagnostics, date,
 			epoch_ms(submitted_at), epoch_ms(accepted_at), epoch_ms(running_at), epoch_ms(finished_at),
 			epoch_ms(coalesce(finished_at, counted_until, last_event_at)), attempt_count,
-			CASE WHEN complete THEN memory_mb_seconds ELSE coalesce(rm_memory_mb_seconds, memory_mb_seconds) END / 1024 / 3600, complete
+			CASE WHEN complete THEN memory_mb_seconds ELSE coalesce(rm_memory_mb_seconds, memory_mb_seconds) END / 1024 / 3600, complete, `+isTrace+`
 		FROM applications LEFT JOIN open_applications USING (cluster, application_id) WHERE `+l.inCluster()+condition, arguments...)
 	return apps
 }

@@ -82,12 +82,13 @@ type Part struct {
 
 // NotFoundError says that the lake holds nothing of that id.
 type NotFoundError struct {
-	ID   string
-	Near []string // ids that the lake does hold
+	ID      string
+	Cluster string   // the only one that was searched, if any
+	Near    []string // ids that the lake does hold
 }
 
 func (e *NotFoundError) Error() string {
-	problem := fmt.Sprintf("no container, application or pipeline is called %q", e.ID)
+	problem := fmt.Sprintf("no container, application or pipeline is called %q", e.ID) + phrase(" in cluster ", e.Cluster)
 	if len(e.Near) == 0 {
 		return problem
 	}
