@@ -138,6 +138,7 @@ func TestSimulatedCluster(t *testing.T) {
 	if task := e.Sizes[0]; task.Role != "task" || *task.RecommendedMB < *task.PeakUsedMB || *task.RecommendedMB > task.MemoryMB/4 || e.Backtest.Checked == 0 {
 		t.Errorf("got %+v and %+v", task, e.Backtest.Outcome)
 	}
+	expectNote(t, e, "vmem-check-enabled")
 
 	options := defaults()
 	options.SkipBacktest = true

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize/english"
+
+	"yarnscope/internal/report"
 )
 
 const usageRemedy = "To measure it, set the NodeManagers' logger " +
@@ -57,6 +59,7 @@ func (e *Estimate) notes(b basis, options Options) []string {
 			unmeasured = append(unmeasured, kind)
 		}
 	}
+	note(slices.ContainsFunc(e.Sizes, func(s Size) bool { return s.RecommendedMB != nil && *s.RecommendedMB < s.MemoryMB }), report.BeforeShrinking)
 	note(len(unmeasured) > 0, "No size is recommended for %s, since their use of memory is unknown. %s", english.WordSeries(unmeasured, "or"), usageRemedy)
 	note(e.Backtest == nil && !options.SkipBacktest, "There is no back-test: no run was submitted after %s had finished.", english.Plural(options.MinRuns, "other", ""))
 	return notes

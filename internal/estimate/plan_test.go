@@ -86,6 +86,15 @@ func TestSizeRisesAfterAMemoryKill(t *testing.T) {
 	}
 }
 
+func TestRoundingNeverGrowsASizeThatIsEnough(t *testing.T) {
+	for _, c := range []struct{ askedMB, usedMB, want int64 }{{256, 39, 256}, {1800, 1400, 1800}, {1800, 1600, 2048}} {
+		h := historyOf(steadyRun(0, 10, 4, c.askedMB, c.usedMB))
+		if size := recommendSizes(h.basisAt(endOfTime, 30), defaults())[0]; *size.RecommendedMB != c.want {
+			t.Errorf("%+v: got %d MB", c, *size.RecommendedMB)
+		}
+	}
+}
+
 func TestJobSkylineKeepsBriefPeaks(t *testing.T) {
 	small, large := Resource{1024, 1}, Resource{3072, 3}
 	a := application{submittedAt: at(0), steps: []step{

@@ -88,6 +88,9 @@ func recommendSize(k kind, evidence []group, options Options) Size {
 	if size.Measured > size.MemoryKilled || killedAtMB > k.MemoryMB {
 		neededMB := int64(math.Ceil(float64(max(peakMB, killedAtMB, 1))*(1+options.SizeHeadroom) - 1e-6))
 		size.RecommendedMB = new(ceilDiv(neededMB, int64(options.SizeStepMB)) * int64(options.SizeStepMB))
+		if neededMB <= k.MemoryMB { // rounding is no reason to ask for more
+			size.RecommendedMB = new(min(*size.RecommendedMB, k.MemoryMB))
+		}
 	}
 	if cpuMillis > 0 {
 		size.RecommendedVCores = new(max(int64(math.Ceil(usedCoreMillis/cpuMillis-1e-6)), 1))

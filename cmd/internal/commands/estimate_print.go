@@ -50,12 +50,18 @@ func printRecommendedSizes(out io.Writer, sizes []estimate.Size) {
 		if s.RecommendedMB == nil {
 			continue
 		}
-		fmt.Fprintf(out, "For %s containers of %d MB, ask for %d MB", s.Role, s.MemoryMB, *s.RecommendedMB)
-		if s.RecommendedVCores != nil {
-			fmt.Fprint(out, " and ", english.Plural(int(*s.RecommendedVCores), "vcore", ""))
+		fmt.Fprintf(out, "For %s containers of %d MB, ", s.Role, s.MemoryMB)
+		changesCores := s.RecommendedVCores != nil && *s.RecommendedVCores != s.VCores
+		if *s.RecommendedMB == s.MemoryMB && !changesCores {
+			fmt.Fprint(out, "keep the size")
+		} else {
+			fmt.Fprintf(out, "ask for %d MB", *s.RecommendedMB)
+		}
+		if changesCores {
+			fmt.Fprintf(out, " and %s instead of %d", english.Plural(int(*s.RecommendedVCores), "vcore", ""), s.VCores)
 		}
 		if s.PeakUsedMB != nil {
-			fmt.Fprintf(out, "; the most that any of %s measured used is %d MB", humanize.Comma(s.Measured), *s.PeakUsedMB)
+			fmt.Fprintf(out, "; the highest use among %s measured was %d MB", humanize.Comma(s.Measured), *s.PeakUsedMB)
 		}
 		fmt.Fprintln(out, ".")
 	}
@@ -65,7 +71,7 @@ func printBacktest(out io.Writer, b *estimate.Backtest) {
 	if b == nil {
 		return
 	}
-	fmt.Fprintf(out, "\nBack-test on %s, each predicted from earlier runs only:\n", english.Plural(len(b.Runs), "run", ""))
+	fmt.Fprintf(out, "\nBack-test on %s, predicted from earlier runs only:\n", english.Plural(len(b.Runs), "run", ""))
 	fmt.Fprintf(out, "  %.1f%% less is reserved than by holding the peak.\n", b.SavedPercent)
 	fmt.Fprintf(out, "  %.1f%% of demand would have waited; %.1f%% would have been undone when the reservation ended.\n", b.WaitedPercent, b.UnfinishedPercent)
 	if b.Killed == nil {
