@@ -36,7 +36,8 @@ type Demo struct {
 // Cluster returns the demo's cluster, with its two weeks ending at end.
 func Cluster(end time.Time) simulate.Config {
 	cluster := simulate.Demo()
-	cluster.Nodes, cluster.Pipelines, cluster.AdHocRate = 16, 24, 3 // busy enough to look lived in
+	cluster.Nodes, cluster.Pipelines, cluster.AdHocRate = 16, 16, 3 // busy enough to look lived in
+	cluster.Sources.TimelineWindow = 6 * time.Hour                  // its many small files are slow to import
 	cluster.Start = end.Truncate(time.Second).Add(-cluster.Duration)
 	return cluster
 }
