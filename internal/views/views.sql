@@ -31,7 +31,7 @@ WITH unfinished AS (
   SELECT u.*, s.started_at AS restarted_at
   FROM unfinished u ASOF LEFT JOIN rm_starts s ON u.cluster = s.cluster AND u.alive_at < s.started_at
 ), rm_events AS (
-  SELECT cluster, rm_last_event_at AS occurred_at FROM stored_applications
+  SELECT cluster, rm_last_event_at AS occurred_at FROM stored_applications WHERE application_type IS DISTINCT FROM 'ESTIMATOR_TRACE'
   UNION ALL
   SELECT cluster, occurred_at FROM node_events WHERE event NOT IN ('RM_STARTED', 'RM_STOPPED')
 ), last_before_restart AS (
@@ -169,12 +169,14 @@ WITH reported AS (
 SELECT cluster, host, state, state_since, memory_mb, vcores, coalesce(container_count, 0) AS container_count, last_container_at
 FROM reported FULL JOIN used USING (cluster, host);
 
+-- Applications are joined first, so that a filter on a run narrows the containers that are read.
 CREATE OR REPLACE VIEW container_stacks AS
-SELECT s.* REPLACE (coalesce(s.host, c.host) AS host), a.name, a.user_name, a.queue, a.pipeline_id, a.run_id, c.is_am
-FROM stacks s
-LEFT JOIN stored_containers c USING (cluster, container_id, application_id)
-LEFT JOIN stored_applications a USING (cluster, application_id)
-WHERE s.container_id IS NOT NULL;
+SELECT s.* REPLACE (coalesce(s.host, c.host) AS host), c.is_am
+FROM (
+  SELECT s.*, a.name, a.user_name, a.queue, a.pipeline_id, a.run_id
+  FROM stacks s JOIN stored_applications a USING (cluster, application_id)
+) s
+LEFT JOIN stored_containers c USING (cluster, container_id, application_id);
 
 -- What the RM's OpportunisticSchedulerMetrics counts: rebuilt from containers at
 -- each change, and as polled from each host. Totals run on across restarts.

@@ -1,6 +1,7 @@
 package views_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -119,4 +120,16 @@ func TestContainersKilledWithTheirNodeAreLost(t *testing.T) {
 	db := log.lake(t)
 	lakes.Expect(t, db, "SELECT outcome FROM containers ORDER BY released_at", "stopped", "node_lost")
 	lakes.Expect(t, db, "SELECT host, state, memory_mb, container_count FROM nodes", "n1|LOST|8192|2")
+}
+
+func TestALaterTraceLengthensNoApplication(t *testing.T) {
+	var log rmLog
+	log.start(0, id(1))
+	dir, settings := t.TempDir(), lakes.Settings(t)
+	trace := fmt.Sprintf("nightly 1 %d %[1]d %d nightly_0 1024:0| 1:0|\n", noon.AddDate(0, 1, 0).UnixMilli(), noon.AddDate(0, 1, 1).UnixMilli())
+	if err := errors.Join(os.WriteFile(filepath.Join(dir, "rm.log"), []byte(log.String()), 0o666), os.WriteFile(filepath.Join(dir, "trace"), []byte(trace), 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	lakes.ImportWith(t, settings, dir)
+	lakes.Expect(t, lakes.Open(t, settings.Data), "SELECT state, memory_mb_seconds FROM applications ORDER BY 1", "FINISHED|5120", "RUNNING|0")
 }
