@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"yarnscope/internal/report"
+	"yarnscope/internal/views"
 )
 
 // life is all that is known of one container. Times are epoch milliseconds, and 0 is unknown.
@@ -24,7 +25,7 @@ type life struct {
 }
 
 func (l *lake) tellContainer(app *application, id string) *Story {
-	c := &life{app: app}
+	c, owner := &life{app: app}, []*application{app}
 	l.scanRow([]any{
 		&c.id, orZero(&c.host), orZero(&c.executionType), orZero(&c.outcome), orZero(&c.exitReason), orZero(&c.diagnostics),
 		&c.master, &c.attempt, orZero(&c.vcores), &c.samples, &c.exitStatus, orZero(&c.memoryMB), orZero(&c.peakMB), orZero(&c.peakVirtualMB),
@@ -34,7 +35,7 @@ func (l *lake) tellContainer(app *application, id string) *Story {
 			is_am, attempt, vcores, usage_samples, exit_status, memory_mb, peak_used_mb, peak_virtual_mb,
 			epoch_ms(allocated_at), epoch_ms(acquired_at), epoch_ms(created_at), epoch_ms(localization_finished_at), epoch_ms(started_at), epoch_ms(finished_at),
 			epoch_ms(released_at), epoch_ms(paused_at), epoch_ms(resumed_at), epoch_ms(held_from), epoch_ms(held_until)
-		FROM containers WHERE cluster = ? AND container_id = ? AND `+ofDays([]*application{app}), app.cluster, id)
+		FROM containers WHERE container_id = `+views.Quote(id)+` AND `+ofApplications(owner)+` AND `+ofDays(owner))
 	if c.id == "" {
 		return nil
 	}
@@ -146,11 +147,17 @@ func (l *lake) neighbours(c *life) Section {
 		s.say("Its host is unknown. Import the ResourceManager's log, or give --host with the NodeManager's.")
 		return s
 	}
-	at := []any{c.app.cluster, c.host, c.id, c.last()}
 	var others, troubled int64
 	var heldMB, capacityMB float64
-	l.scanRow([]any{&others, orZero(&heldMB), &troubled}, `SELECT count(*), sum(memory_mb)::DOUBLE,
-		count(*) FILTER (outcome IN ('failed', 'memory_killed', 'preempted', 'node_lost') AND epoch_ms(held_until) <= $4 + 60000) `+beside, at...)
+	largest := &Table{Columns: []string{"container", "user", "limit", "peak use", "outcome"}}
+	l.each(func(row *sql.Rows) error {
+		cells := make([]string, len(largest.Columns))
+		largest.Rows = append(largest.Rows, cells)
+		return row.Scan(&cells[0], orZero(&cells[1]), orZero(&cells[2]), orZero(&cells[3]), orZero(&cells[4]), &others, orZero(&heldMB), &troubled)
+	}, `SELECT container_id, user_name, format('{:,} MB', memory_mb), format('{:,} MB', ceil(peak_used_mb)::BIGINT),
+			CASE WHEN held_until IS NULL THEN 'running' ELSE outcome END, count(*) OVER (), (sum(memory_mb) OVER ())::DOUBLE,
+			count(*) FILTER (outcome IN ('failed', 'memory_killed', 'preempted', 'node_lost') AND epoch_ms(held_until) <= $4 + 60000) OVER ()
+		`+beside+` ORDER BY memory_mb DESC, container_id LIMIT 8`, c.app.cluster, c.host, c.id, c.last())
 	l.scanRow([]any{orZero(&capacityMB)}, `SELECT arg_max(memory_mb, occurred_at) FROM node_events
 		WHERE cluster = ? AND host = ? AND epoch_ms(occurred_at) <= ?`, c.app.cluster, c.host, c.last())
 	if others == 0 {
@@ -158,9 +165,7 @@ func (l *lake) neighbours(c *life) Section {
 	} else {
 		s.say("At %s, %s held %s%s%s.", clock(c.last()), c.host, count(others, "other container"),
 			phrase(" with ", megabytes(heldMB)), phrase("; the node offers ", megabytes(capacityMB)))
-		s.Table = l.table([]string{"container", "user", "limit", "peak use", "outcome"}, `
-			SELECT container_id, user_name, format('{:,} MB', memory_mb), format('{:,} MB', ceil(peak_used_mb)::BIGINT),
-				CASE WHEN held_until IS NULL THEN 'running' ELSE outcome END `+beside+` ORDER BY memory_mb DESC, container_id LIMIT 8`, at...)
+		s.Table = largest
 	}
 	if troubled > 0 {
 		s.say("Of them, %d also ended badly within a minute.", troubled)

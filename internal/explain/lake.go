@@ -3,8 +3,6 @@ package explain
 import (
 	"context"
 	"database/sql"
-	"fmt"
-	"strings"
 	"time"
 
 	"yarnscope/internal/query"
@@ -96,7 +94,7 @@ func (l *lake) application(id schemas.ApplicationID) *application {
 	if id.IsZero() {
 		return nil
 	}
-	if found := l.applications(`application_id = ? ORDER BY cluster LIMIT 1`, id.String()); len(found) > 0 {
+	if found := l.applications(`application_id = ` + views.Quote(id.String()) + ` ORDER BY cluster LIMIT 1`); len(found) > 0 {
 		return found[0]
 	}
 	return nil
@@ -154,18 +152,18 @@ func (l *lake) loadContainers(apps []*application) {
 func ofApplications(apps []*application) string {
 	ids := make([]string, len(apps))
 	for i, a := range apps {
-		ids[i] = views.Quote(a.id)
+		ids[i] = a.id
 	}
-	return fmt.Sprintf("cluster = %s AND application_id IN (%s)", views.Quote(apps[0].cluster), strings.Join(ids, ", "))
+	return "cluster = " + views.Quote(apps[0].cluster) + " AND " + views.OfApplications(ids)
 }
 
 // ofDays is the SQL condition that skips files in which apps have no containers.
 func ofDays(apps []*application) string {
-	days := make([]string, len(apps))
+	days := make([]time.Time, len(apps))
 	for i, a := range apps {
-		days[i] = a.date.Format("DATE '2006-01-02'")
+		days[i] = a.date
 	}
-	return "date IN (" + strings.Join(days, ", ") + ")"
+	return views.OnDays(days)
 }
 
 // ofReadings is the SQL condition that skips files with no readings between two times.

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"yarnscope/internal/query"
 	"yarnscope/internal/testkit/lakes"
+	"yarnscope/internal/views"
 )
 
 var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -107,6 +109,25 @@ func TestARunSumsItsApplications(t *testing.T) {
 	lakes.Expect(t, db, "SELECT pipeline_id, run_id, minute(starts_at), minute(ends_at), memory_mb, container_count FROM run_skylines ORDER BY 3",
 		"etl|7|0|5|1000|1", "etl|7|5|10|2000|2", "etl|7|10|20|1000|1", "etl|7|30|40|1000|1")
 	lakes.Expect(t, db, "SELECT application_count, status, duration_seconds, peak_allocated_mb, memory_mb_seconds FROM runs", "4|FAILED|2400|2000|2100000")
+}
+
+func TestConditionsSelectExactlyTheirApplications(t *testing.T) {
+	var log rmLog
+	var even []string
+	for sequence := range 600 {
+		if log.start(sequence*2, id(sequence)); sequence%2 == 0 {
+			even = append(even, "application_"+id(sequence))
+		}
+	}
+	db := log.lake(t)
+	const count = "SELECT count(*) FROM containers WHERE "
+	for _, length := range []int{0, 1, 2, len(even)} {
+		lakes.Expect(t, db, count+views.OfApplications(even[:length]), strconv.Itoa(length))
+	}
+	lakes.Expect(t, db, count+views.OfApplications([]string{even[1], "it's"}), "1")
+	lakes.Expect(t, db, count+views.OnDays(nil), "0")
+	lakes.Expect(t, db, count+views.OnDays([]time.Time{noon, noon}), "360")
+	lakes.Expect(t, db, count+views.OnDays([]time.Time{noon.AddDate(0, 0, 1), noon}), "600")
 }
 
 func TestContainersKilledWithTheirNodeAreLost(t *testing.T) {
