@@ -22,7 +22,7 @@ const (
 // stacks, outliers first. ApplicationMasters are left out, since their work is
 // meant to differ. Units are treated as by Load.
 func Outliers(ctx context.Context, db *query.DB, filter Filter, among Peers) ([]outliers.Finding, error) {
-	column, _, err := measure(ctx, db, filter)
+	column, err := measure(ctx, db, filter)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func Outliers(ctx context.Context, db *query.DB, filter Filter, among Peers) ([]
 		name = "container_id"
 	}
 	var peers []outliers.Peer
-	selection, arguments := filter.selection()
+	selection, arguments := filter.selection(withContainers)
 	err = db.Each(ctx, func(rows *sql.Rows) error {
 		var peer string
 		var stack outliers.Stack

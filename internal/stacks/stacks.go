@@ -38,8 +38,23 @@ type Filter struct {
 // Samples is the unit of a profile whose stacks are counted, not weighed.
 const Samples = "samples"
 
+// The stacks of containers, with and without what only a container's own row tells:
+// is_am, and a host that the profile lacks.
+const (
+	withContainers    = "container_stacks"
+	withoutContainers = `(SELECT s.*, a.user_name, a.queue, a.pipeline_id, a.run_id FROM stacks s JOIN stored_applications a USING (cluster, application_id))`
+)
+
+// source is the least that the filter needs.
+func (f *Filter) source() string {
+	if f.Host != "" {
+		return withContainers
+	}
+	return withoutContainers
+}
+
 // selection returns a query of the filter's rows, and its parameters.
-func (f *Filter) selection() (statement string, arguments []any) {
+func (f *Filter) selection(from string) (statement string, arguments []any) {
 	conditions := []string{"kind = ?"}
 	arguments = []any{cmp.Or(f.Kind, schemas.StackCPU)}
 	for _, column := range []struct{ name, value string }{
@@ -57,7 +72,7 @@ func (f *Filter) selection() (statement string, arguments []any) {
 	if !f.Until.IsZero() {
 		conditions, arguments = append(conditions, "starts_at < ?"), append(arguments, f.Until.UTC())
 	}
-	return `SELECT * FROM (FROM container_stacks UNION ALL BY NAME FROM stacks WHERE container_id IS NULL)
+	return `SELECT * FROM (FROM ` + from + ` UNION ALL BY NAME FROM stacks WHERE container_id IS NULL)
 		WHERE ` + strings.Join(conditions, " AND "), arguments
 }
 
@@ -70,7 +85,7 @@ type Total struct {
 
 // Totals returns a total for each unit among the selected stacks, most samples first.
 func Totals(ctx context.Context, db *query.DB, filter Filter) (totals []Total, err error) {
-	selection, arguments := filter.selection()
+	selection, arguments := filter.selection(filter.source())
 	err = db.Each(ctx, func(rows *sql.Rows) error {
 		totals = append(totals, Total{})
 		total := &totals[len(totals)-1]
@@ -79,13 +94,13 @@ func Totals(ctx context.Context, db *query.DB, filter Filter) (totals []Total, e
 	return totals, err
 }
 
-// measure returns the column that the selected stacks can be summed by, and its unit.
-func measure(ctx context.Context, db *query.DB, filter Filter) (column, unit string, err error) {
+// measure returns the column that the selected stacks can be summed by.
+func measure(ctx context.Context, db *query.DB, filter Filter) (column string, err error) {
 	totals, err := Totals(ctx, db, filter)
 	if len(totals) == 1 {
-		return "weight", totals[0].Unit, err
+		return "weight", err
 	}
-	return "samples", Samples, err
+	return "samples", err
 }
 
 // frames is a stack's text. Perf can take a sample without finding any frame.
@@ -95,23 +110,22 @@ const frames = `if(stack = '', '[no stack]', stack)`
 // counts their samples instead, which all have. With none selected, the
 // profile's Total is 0.
 func Load(ctx context.Context, db *query.DB, filter Filter) (*flame.Profile, error) {
-	column, unit, err := measure(ctx, db, filter)
-	if err != nil {
-		return nil, err
-	}
 	text := frames
 	if filter.Threads {
 		text = `concat_ws(';', replace(thread, ';', ':'), ` + frames + `)`
 	}
-	profile := &flame.Profile{Unit: unit}
-	selection, arguments := filter.selection()
-	err = db.Each(ctx, func(rows *sql.Rows) error {
+	profile := &flame.Profile{Unit: Samples}
+	selection, arguments := filter.selection(filter.source())
+	err := db.Each(ctx, func(rows *sql.Rows) error {
 		var stack string
 		var weight float64
-		err := rows.Scan(&stack, &weight)
+		err := rows.Scan(&stack, &weight, &profile.Unit)
 		profile.Add(stack, weight)
 		return err
-	}, `SELECT `+text+`, sum(`+column+`)::DOUBLE FROM (`+selection+`) GROUP BY 1`, arguments...)
+	}, `SELECT stack, if(alike, weight, samples), if(alike, unit, '`+Samples+`') FROM (
+			SELECT `+text+` AS stack, sum(weight)::DOUBLE AS weight, sum(samples)::DOUBLE AS samples, min(weight_unit) AS unit,
+				min(min(weight_unit)) OVER () = max(max(weight_unit)) OVER () AS alike
+			FROM (`+selection+`) GROUP BY 1)`, arguments...)
 	if err != nil {
 		return nil, err
 	}
