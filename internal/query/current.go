@@ -129,7 +129,7 @@ func (e *engine) advance(ctx context.Context, snapshot *lake.Snapshot) error {
 	if unchanged {
 		return nil
 	}
-	tables, err := e.changedTables()
+	tables, err := e.changedTables(allFiles)
 	if err == nil && tables != "" {
 		_, err = e.sql.ExecContext(ctx, tables+findOpenApplications)
 	}

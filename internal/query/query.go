@@ -9,6 +9,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"strconv"
 	"strings"
@@ -53,18 +54,26 @@ func (db *DB) define(ctx context.Context) (err error) {
 	if db.sql, err = sql.Open("duckdb", "?autoinstall_known_extensions=false&autoload_known_extensions=false"); err != nil {
 		return err
 	}
-	tables, err := db.changedTables()
+	// Defining a view visits every file of each table that it names, each time it
+	// names it. One file has the same columns, and the rest can follow.
+	samples, err := db.changedTables(1)
+	if err != nil {
+		return err
+	}
+	tables, err := db.changedTables(allFiles)
 	if err != nil {
 		return err
 	}
 	settings := fmt.Sprintf("SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true; SET temp_directory = %s;\n", views.Quote(db.scratch))
-	_, err = db.sql.ExecContext(ctx, settings+tables+views.Derived)
+	_, err = db.sql.ExecContext(ctx, settings+samples+views.Derived+tables)
 	return err
 }
 
-// changedTables returns the SQL that points the tables at the snapshot's files,
-// for those that point elsewhere.
-func (db *DB) changedTables() (string, error) {
+const allFiles = math.MaxInt
+
+// changedTables returns the SQL that points the tables at the snapshot's first
+// files, for those that point elsewhere.
+func (db *DB) changedTables(files int) (string, error) {
 	var script strings.Builder
 	for _, table := range lake.Tables() {
 		paths, uniform := db.Snapshot.Paths(table)
@@ -75,6 +84,7 @@ func (db *DB) changedTables() (string, error) {
 			}
 			paths = append([]string{empty}, paths...)
 		}
+		paths = paths[:min(len(paths), files)]
 		for i, path := range paths {
 			paths[i] = views.Literal(path)
 		}
