@@ -6,10 +6,12 @@ import (
 	"html/template"
 	"net/http"
 	"slices"
+	"time"
 
 	"yarnscope/internal/estimate"
 	"yarnscope/internal/explain"
 	"yarnscope/internal/tabular"
+	"yarnscope/internal/views"
 	"yarnscope/internal/web/chart"
 	"yarnscope/schemas"
 )
@@ -129,15 +131,35 @@ func (v *pipelineView) loadSkylines(r *request) error {
 	for i, s := range v.Skylines {
 		ids, byID[s.ID] = ids+sqlf(", %s", s.ID), &v.Skylines[i]
 	}
+	var applications []string
+	var days []time.Time
+	type member struct {
+		ID   string
+		Date time.Time
+	}
+	err := each(r, func(a *member) { applications, days = append(applications, a.ID), append(days, a.Date) },
+		sqlf("SELECT application_id, date FROM stored_applications WHERE %s AND pipeline_id = %s AND run_id IN (%s)", r.here(), v.ID, ids))
+	if err != nil {
+		return err
+	}
 	type runStep struct {
 		Run              text
 		StartsAt, EndsAt instant
 		MemoryMB         number
 	}
+	// This is the view run_skylines, which cannot be told which files to read.
 	return each(r, func(s *runStep) {
 		of := byID[s.Run]
 		of.SubmittedAt, of.Steps = cmp.Or(of.SubmittedAt, s.StartsAt), append(of.Steps, step{s.StartsAt, s.EndsAt, s.MemoryMB})
-	}, sqlf("SELECT run_id, starts_at, ends_at, memory_mb FROM run_skylines WHERE %s AND pipeline_id = %s AND run_id IN (%s) ORDER BY starts_at", r.here(), v.ID, ids))
+	}, sqlf(`
+		WITH changes AS (
+			SELECT run_id, if(sign = 1, starts_at, coalesce(ends_at, counted_until)) AS changed_at,
+				sum(sign * memory_mb) AS memory_change, sum(sign * container_count) AS count_change
+			FROM (FROM stored_skylines WHERE %s AND %s AND %s) LEFT JOIN open_applications USING (cluster, application_id), (VALUES (1), (-1)) signs(sign)
+			GROUP BY ALL HAVING memory_change <> 0 OR sum(sign * vcores) <> 0 OR count_change <> 0)
+		SELECT run_id, changed_at, lead(changed_at) OVER run, (sum(memory_change) OVER run)::BIGINT FROM changes
+		WINDOW run AS (PARTITION BY run_id ORDER BY changed_at) QUALIFY sum(count_change) OVER run > 0 ORDER BY changed_at`,
+		r.here(), fragment(views.OnDays(days)), fragment(views.OfApplications(applications))))
 }
 
 // loadStory explains the latest run as a whole, and an earlier one by its longest application.

@@ -43,6 +43,7 @@ func TestSimulatedCluster(t *testing.T) {
 	f := fixture{open(t, settings), lakes.Open(t, settings.Data)}
 	lakes.Expect(t, f.db, "SELECT count(*) FROM rejects", "0")
 	t.Run("the skyline adds up to the allocations", f.skylineAddsUp)
+	t.Run("a pipeline's runs are drawn as run_skylines has them", f.runSkylines)
 	t.Run("lists are filtered, sorted and paged", f.lists)
 	t.Run("a regression leads to its stacks", f.regression)
 	t.Run("an ML job has XLearning's page", f.mlJob)
@@ -79,6 +80,34 @@ func (f fixture) skylineAddsUp(t *testing.T) {
 			if math.Abs(area/want-1) > 1e-4 {
 				t.Errorf("%s from %s: %.0f MB-seconds, want %.0f", layer.Name, since, area, want)
 			}
+		}
+	}
+}
+
+func (f fixture) runSkylines(t *testing.T) {
+	// One with a run of several applications, and one that is running.
+	for _, choice := range []string{"application_count DESC", "finished_at DESC NULLS FIRST"} {
+		pipeline := f.one(t, "SELECT pipeline_id FROM runs WHERE container_count > 0 ORDER BY "+choice+", pipeline_id LIMIT 1")
+		page := getJSON[struct {
+			Skylines []struct {
+				Run   string `json:"run_id"`
+				Steps []struct {
+					From     time.Time `json:"starts_at"`
+					Until    time.Time `json:"ends_at"`
+					MemoryMB int64     `json:"memory_mb"`
+				}
+			}
+		}](t, f.site, "/pipelines/"+url.PathEscape(pipeline))
+		if len(page.Skylines) == 0 {
+			t.Fatalf("%s has no skylines", pipeline)
+		}
+		for _, run := range page.Skylines {
+			var steps []string
+			for _, s := range run.Steps {
+				steps = append(steps, fmt.Sprintf("%d|%d|%d", s.From.UnixMilli(), s.Until.UnixMilli(), s.MemoryMB))
+			}
+			lakes.Expect(t, f.db, fmt.Sprintf("SELECT epoch_ms(starts_at), epoch_ms(ends_at), memory_mb FROM run_skylines WHERE pipeline_id = '%s' AND run_id = '%s' ORDER BY 1",
+				pipeline, run.Run), steps...)
 		}
 	}
 }
