@@ -11,7 +11,7 @@ import (
 
 // A shredder splits rows into columns of values.
 //
-// parquet-go's GenericWriter would do that, but in v0.32 it writes the zero value
+// parquet-go's GenericWriter.Write would do that, but in v0.32 it writes the zero value
 // in place of NULL for some runs of rows in an optional column, so that a row's
 // content would depend on its neighbours.
 type shredder struct {

@@ -26,7 +26,7 @@ type Writer[Row any] struct {
 	commit   *Commit
 	file     *os.File
 	checksum hash.Hash32
-	parquet  *parquet.Writer
+	parquet  *parquet.GenericWriter[Row] // used by column; see shredder
 	shredder *shredder
 	rows     int64
 }
@@ -47,8 +47,8 @@ func (w *Writer[Row]) Write(rows []Row) (err error) {
 			return s.explain(err)
 		}
 		w.checksum, w.shredder = crc32.New(castagnoli), newShredder(reflect.TypeFor[Row]())
-		w.parquet = parquet.NewWriter(io.MultiWriter(diskWriter{s.disk, w.file}, w.checksum),
-			parquet.SchemaOf(new(Row)), parquet.Compression(codec),
+		w.parquet = parquet.NewGenericWriter[Row](io.MultiWriter(diskWriter{s.disk, w.file}, w.checksum),
+			parquet.Compression(codec),
 			// Bounds of long texts would swell the footer and prune nothing.
 			parquet.SkipPageBounds("_facts"), parquet.SkipPageBounds("diagnostics"),
 			parquet.SkipPageBounds("stack"), parquet.SkipPageBounds("raw_text"))

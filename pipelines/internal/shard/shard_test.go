@@ -71,8 +71,8 @@ func TestClustersWithTheSameIDsStayApart(t *testing.T) {
 func TestReadingsThatAlternateAcrossMidnightMakeTwoFiles(t *testing.T) {
 	dir := t.TempDir()
 	s := openShard(t, dir, roomy)
-	for i := range time.Duration(10_000) {
-		s.Apply(reading(1, 12*time.Hour-time.Minute+i%2*2*time.Minute+i*time.Millisecond, 1))
+	for i := range 10_000 {
+		s.Apply(reading(1, 12*time.Hour-time.Minute+time.Duration(i%2*120_000+i)*time.Millisecond, 1))
 	}
 	commit(t, s, noon, shard.SettleQuiet)
 	lakes.Expect(t, lakes.Open(t, dir), "SELECT date, sampled_at::DATE, count(*) FROM container_usage GROUP BY ALL ORDER BY 1",
@@ -99,8 +99,8 @@ func TestReadingsOverAThousandDaysHoldOneFileOpen(t *testing.T) {
 	}
 	s, err := shard.Open(openLake(t, dir, options), 0, roomy)
 	check(t, err)
-	for i := range time.Duration(1000) {
-		s.Apply(reading(1, -i*day, 1))
+	for i := range 1000 {
+		s.Apply(reading(1, time.Duration(-i)*day, 1))
 	}
 	commit(t, s, noon, shard.SettleQuiet)
 	if files := len(tableFiles(t, dir, schemas.ContainerUsage)); files != 1000 || most == 0 || most > 5 {
@@ -134,10 +134,10 @@ func TestTheBudgetPushesRunningApplicationsOut(t *testing.T) {
 	dir, options := t.TempDir(), roomy
 	options.MemoryBudget = 40_000
 	s := openShard(t, dir, options)
-	for round := range time.Duration(3) {
+	for round := range 3 {
 		for i := range 200 {
 			s.Apply(started(i, 0))
-			s.Apply(reading(i, round*time.Second, 1))
+			s.Apply(reading(i, time.Duration(round)*time.Second, 1))
 		}
 		if !s.Full() {
 			t.Error("the shard does not ask for a commit")
