@@ -3,6 +3,8 @@ package explain
 import (
 	"context"
 	"database/sql"
+	"maps"
+	"slices"
 	"time"
 
 	"yarnscope/internal/query"
@@ -137,15 +139,18 @@ func (l *lake) loadContainers(apps []*application) {
 		byID[a.id], a.containers = a, nil
 	}
 	l.each(func(row *sql.Rows) error {
-		c, app := &container{}, ""
-		if err := row.Scan(&app, &c.id, orZero(&c.outcome), &c.attempt, &c.master, orZero(&c.priority), orZero(&c.memoryMB),
-			&c.from, orZero(&c.started), orZero(&c.until)); err != nil {
+		c, cluster, app := &container{}, "", ""
+		if err := row.Scan(&cluster, &app, &c.id, orZero(&c.outcome), &c.attempt, &c.master, orZero(&c.priority), orZero(&c.memoryMB),
+			orZero(&c.from), orZero(&c.started), orZero(&c.until)); err != nil {
 			return err
 		}
-		byID[app].containers = append(byID[app].containers, c)
+		// In the SQL, these tests would run on every row of the files, and double the time.
+		if a := byID[app]; a.cluster == cluster && c.from != 0 {
+			a.containers = append(a.containers, c)
+		}
 		return nil
-	}, `SELECT application_id, container_id, outcome, attempt, is_am, priority, memory_mb, epoch_ms(held_from), epoch_ms(started_at), epoch_ms(held_until)
-		FROM containers WHERE held_from IS NOT NULL AND `+ofDays(apps)+` AND `+ofApplications(apps)+` ORDER BY held_from, container_id`)
+	}, `SELECT cluster, application_id, container_id, outcome, attempt, is_am, priority, memory_mb, epoch_ms(held_from), epoch_ms(started_at), epoch_ms(held_until)
+		FROM containers WHERE `+ofDays(apps)+` AND `+views.OfApplications(slices.Collect(maps.Keys(byID)))+` ORDER BY held_from, container_id`)
 }
 
 // ofApplications is the SQL condition for rows of apps, which share a cluster.

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"html/template"
 	"slices"
+	"time"
 
 	"yarnscope/internal/explain"
 	"yarnscope/internal/stacks"
+	"yarnscope/internal/views"
 	"yarnscope/internal/web/chart"
 	"yarnscope/schemas"
 )
@@ -66,9 +68,15 @@ func loadContainer(r *request) (*containerView, error) {
 		return nil, r.notFound("container")
 	}
 	r.id = id.String()
-	// Files are sorted by application, so that is what finds them.
+	// Files are under their application's day and sorted by its id, so that is what finds them.
+	var days []time.Time
+	err := each(r, func(a *struct{ Date time.Time }) { days = append(days, a.Date) },
+		sqlf("SELECT date FROM stored_applications WHERE application_id = %s", id.Application.String()))
+	if err != nil {
+		return nil, err
+	}
 	where := sqlf("application_id = %s AND %s", id.Application.String(), r.named("container_id"))
-	row, err := rowOf[containerRow](r, "container", sqlf("FROM containers WHERE %s", where))
+	row, err := rowOf[containerRow](r, "container", sqlf("FROM containers WHERE %s AND %s", where, fragment(views.OnDays(days))))
 	if err = cmp.Or(err, r.choose(row.Cluster)); err != nil {
 		return nil, err
 	}
