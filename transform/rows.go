@@ -49,9 +49,9 @@ func (r *Rows) Add(cluster string, a *Application, recurrences *Recurrences) {
 	row.Attempts = a.attemptRows(masters)
 	r.addML(&row, a, sorted)
 
-	firstStep := len(r.Skylines)
-	r.addSkyline(&row, containers)
-	sumUp(&row, containers, r.Skylines[firstStep:], a.facts.has(schemas.AppSubmissionSeen))
+	firstStep, known := len(r.Skylines), sizesKnownIn(containers, a.facts.has(schemas.AppSubmissionSeen))
+	r.addSkyline(&row, containers, known)
+	sumUp(&row, containers, r.Skylines[firstStep:], known)
 	r.Applications = append(r.Applications, row)
 }
 

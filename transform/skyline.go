@@ -16,17 +16,31 @@ type edge struct {
 	load
 }
 
+// knownSizes says which of an application's sums are numbers, not NULL.
+type knownSizes struct{ memory, vcores bool }
+
+func sizesKnownIn(containers []schemas.ContainerRow, submissionSeen bool) (known knownSizes) {
+	if len(containers) == 0 {
+		// The sums are a known zero only if the start was seen.
+		return knownSizes{submissionSeen, submissionSeen}
+	}
+	for i := range containers {
+		if c := &containers[i]; c.HeldFrom != 0 {
+			known = knownSizes{known.memory || c.BilledMB != nil, known.vcores || c.BilledVCores != nil}
+		}
+	}
+	return known
+}
+
 // addSkyline appends one step for each stretch of constant, non-zero load. All
 // changes within a millisecond apply together, so a hand-over makes no peak.
-func (r *Rows) addSkyline(application *schemas.ApplicationRow, containers []schemas.ContainerRow) {
+func (r *Rows) addSkyline(application *schemas.ApplicationRow, containers []schemas.ContainerRow, known knownSizes) {
 	edges := r.edges[:0]
-	var memoryKnown, vcoresKnown bool
 	for i := range containers {
 		c := &containers[i]
 		if c.HeldFrom == 0 {
 			continue
 		}
-		memoryKnown, vcoresKnown = memoryKnown || c.BilledMB != nil, vcoresKnown || c.BilledVCores != nil
 		memory, vcores := orZero(c.BilledMB), orZero(c.BilledVCores)
 		edges = append(edges, edge{c.HeldFrom, load{memory, vcores, 1}})
 		if c.HeldUntil != 0 {
@@ -54,7 +68,7 @@ func (r *Rows) addSkyline(application *schemas.ApplicationRow, containers []sche
 		r.Skylines = append(r.Skylines, schemas.SkylineRow{
 			Cluster: application.Cluster, ApplicationID: application.ApplicationID,
 			PipelineID: application.PipelineID, RunID: application.RunID, StartsAt: e.at,
-			MemoryMB: when(memoryKnown, &held.memoryMB), VCores: when(vcoresKnown, &held.vcores),
+			MemoryMB: when(known.memory, &held.memoryMB), VCores: when(known.vcores, &held.vcores),
 			ContainerCount: held.containers,
 		})
 	}
@@ -62,12 +76,9 @@ func (r *Rows) addSkyline(application *schemas.ApplicationRow, containers []sche
 
 // sumUp fills in the application's totals. As the RM does, it rounds down for
 // each container. Open containers count up to the application's last event.
-func sumUp(row *schemas.ApplicationRow, containers []schemas.ContainerRow, steps []schemas.SkylineRow, submissionSeen bool) {
+func sumUp(row *schemas.ApplicationRow, containers []schemas.ContainerRow, steps []schemas.SkylineRow, known knownSizes) {
 	var memorySeconds, vcoreSeconds, peakMB int64
 	var held load
-	// With no container the totals are a known zero only if the start was seen.
-	memoryKnown := submissionSeen && len(containers) == 0
-	vcoresKnown := memoryKnown
 	for i := range containers {
 		c := &containers[i]
 		if i == 0 || c.Attempt != containers[i-1].Attempt {
@@ -79,7 +90,6 @@ func sumUp(row *schemas.ApplicationRow, containers []schemas.ContainerRow, steps
 		if c.HeldFrom == 0 {
 			continue
 		}
-		memoryKnown, vcoresKnown = memoryKnown || c.BilledMB != nil, vcoresKnown || c.BilledVCores != nil
 		memory, vcores := orZero(c.BilledMB), orZero(c.BilledVCores)
 		millis := int64(cmp.Or(c.HeldUntil, row.LastEventAt) - c.HeldFrom)
 		memorySeconds += timesSeconds(memory, millis)
@@ -92,10 +102,10 @@ func sumUp(row *schemas.ApplicationRow, containers []schemas.ContainerRow, steps
 		peakMB = max(peakMB, orZero(steps[i].MemoryMB))
 	}
 	row.ContainerCount, row.HeldContainers = int64(len(containers)), held.containers
-	row.MemoryMBSeconds, row.VCoreSeconds = when(memoryKnown, &memorySeconds), when(vcoresKnown, &vcoreSeconds)
-	row.PeakAllocatedMB = when(memoryKnown, &peakMB)
-	row.HeldMB = when(memoryKnown || held.containers == 0, &held.memoryMB)
-	row.HeldVCores = when(vcoresKnown || held.containers == 0, &held.vcores)
+	row.MemoryMBSeconds, row.VCoreSeconds = when(known.memory, &memorySeconds), when(known.vcores, &vcoreSeconds)
+	row.PeakAllocatedMB = when(known.memory, &peakMB)
+	row.HeldMB = when(known.memory || held.containers == 0, &held.memoryMB)
+	row.HeldVCores = when(known.vcores || held.containers == 0, &held.vcores)
 }
 
 // timesSeconds is floor(size × millis / 1000) without overflow.

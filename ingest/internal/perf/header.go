@@ -32,12 +32,6 @@ const (
 
 const sideBandPrefix = "PERF_RECORD_"
 
-// IsHeader reports whether line begins a record of `perf script` text.
-func IsHeader(line []byte) bool {
-	var h header
-	return classify(trimRight(line), &h) == headerLine
-}
-
 // classify tells what a trimmed line is, and fills h if it is a header.
 func classify(line []byte, h *header) lineKind {
 	switch {
